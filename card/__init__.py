@@ -1,0 +1,1 @@
+"""The card's templates and the published corpus's facts."""

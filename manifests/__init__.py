@@ -1,0 +1,1 @@
+"""The paper's published figures and the manifests' JSON Schemas."""

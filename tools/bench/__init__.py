@@ -1,0 +1,1 @@
+"""Timings and recall beside peers. Not packaged."""

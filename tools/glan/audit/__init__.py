@@ -1,0 +1,1 @@
+"""Benchmarks and the three layers that look for them in a corpus."""

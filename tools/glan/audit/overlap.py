@@ -1,0 +1,240 @@
+"""The overlap layer: an item inside any question or answer.
+
+Each item gives up to 64 seeds, the rarest gram of each stretch of its distinctive text. Text is
+scored against an item only where enough of its seeds fall close together.
+"""
+
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from glan.audit.matches import Matches, Tally
+from glan.audit.probes import GRAM, MIN_STEM_PART, STEM, Probes, roll
+from glan.audit.verdict import LEAK, NEEDS_PASSAGE, best_window, overlap_can_judge, window_of
+from glan.corpus.batch import FIELDS, Batch
+from glan.kernel import (
+    GOLDEN,
+    Array,
+    inline,
+    kernel,
+    number_keys,
+    offsets_of,
+    popcount,
+    power_of_two,
+    slot_of,
+    u64,
+)
+from glan.text.normalise import fold_all, fold_table, folded
+from glan.text.utf8 import Texts, longest
+
+_SEED_SHARE = 0.25
+"""Far below the share that a verdict needs, so that edits cannot hide a leak from the seeds."""
+_STRIDE = 6
+_COUNT_BITS = 22
+
+
+class _Seeds(NamedTuple):
+    filter: Array
+    """Two bits in one word for each seed, small enough to stay in the cache."""
+    keys: Array
+    numbers: Array
+    starts: Array
+    postings: Array
+    """`probe << 6 | seed`."""
+    rules: Array
+    """For each probe: its window, the seeds to find, the stem's seeds as bits, and those to find."""
+
+
+@inline
+def _count_slot(gram: int) -> int:
+    return (gram * GOLDEN) >> u64(64 - _COUNT_BITS)  # type: ignore[no-any-return]
+
+
+@kernel
+def _commonness(probes: Probes, sample: Array) -> Array:
+    counts, gram = np.zeros(1 << _COUNT_BITS, np.uint8), u64(0)
+    for code in sample:
+        gram = roll(gram, code)
+        counts[_count_slot(gram)] = min(counts[_count_slot(gram)] + 4, 255)
+    for gram in probes.grams:
+        counts[_count_slot(gram)] = min(counts[_count_slot(gram)] + 1, 255)
+    return counts
+
+
+@inline
+def _can_seed(probes: Probes, end: int) -> bool:
+    """A whole gram, at least half of it distinctive."""
+    size = distinctive = 0
+    for i in range(end + 1 - probes.spans[end], end + 1):
+        size, distinctive = (
+            size + probes.widths[i],
+            distinctive + probes.widths[i] * (probes.roles[i] >= STEM),
+        )
+    return size >= GRAM and 2 * distinctive >= size
+
+
+@kernel
+def _choose_seeds(probes: Probes, counts: Array) -> tuple[Array, Array, Array]:
+    total = len(probes.offsets) - 1
+    grams, postings, chosen = np.empty(64 * total, np.uint64), np.empty(64 * total, np.int32), 0
+    rules, ends = np.zeros((total, 4), np.int64), np.empty(longest(probes.offsets), np.int64)
+    for probe in range(total):
+        usable = in_stem = 0
+        for i in range(probes.offsets[probe], probes.offsets[probe + 1]):
+            ends[usable] = i
+            if _can_seed(probes, i):
+                usable, in_stem = usable + 1, in_stem + (probes.roles[i] <= STEM)
+        first = chosen
+        for start, size in ((0, in_stem), (in_stem, usable - in_stem)):
+            seeds = min(max(size // _STRIDE, min(size, 4)), 32)
+            for seed in range(seeds):
+                rarest = u64(0)
+                for end in ends[start + seed * size // seeds : start + (seed + 1) * size // seeds]:
+                    if (
+                        rarest == 0
+                        or counts[_count_slot(probes.grams[end])] < counts[_count_slot(rarest)]
+                    ):
+                        rarest = probes.grams[end]
+                grams[chosen], postings[chosen] = rarest, probe << 6 | (chosen - first)
+                chosen += 1
+            if start == 0 and size and probes.stem_size[probe] >= MIN_STEM_PART:
+                rules[probe, 2] = (1 << seeds) - 1
+        rules[probe, 0] = window_of(probes, probe)
+        rules[probe, 1] = _seeds_to_find(chosen - first)
+        rules[probe, 3] = _seeds_to_find(popcount(u64(rules[probe, 2])))
+    return grams[:chosen], postings[:chosen], rules
+
+
+@inline
+def _seeds_to_find(seeds: int) -> int:
+    return max(int(np.ceil(_SEED_SHARE * seeds)), 1 + (seeds >= 4))
+
+
+@inline
+def _filter_bits(gram: int, words: int) -> tuple[int, int]:
+    spread = gram * GOLDEN
+    bits = u64(1) << (spread >> u64(58)) | u64(1) << (spread >> u64(52) & u64(63))
+    return (spread >> u64(32)) & u64(words - 1), bits
+
+
+@kernel
+def _fill_filter(grams: Array) -> Array:
+    words = np.zeros(power_of_two(len(grams) // 6 + 512), np.uint64)
+    for gram in grams:
+        word, bits = _filter_bits(gram, len(words))
+        words[word] |= bits
+    return words
+
+
+@kernel
+def _search(texts: Texts, probes: Probes, seeds: _Seeds, table: Array) -> tuple[Array, Array]:
+    """Rows of (probe, text, verdict), and their scores."""
+    size, found = longest(texts.offsets) + 1, []
+    codes, hits, hit_grams = (
+        np.empty(size, np.uint32),
+        np.empty(size, np.int64),
+        np.empty(size, np.uint64),
+    )
+    # Per probe, its run of nearby hits: first and last place, seeds as bits, and if it is enough.
+    runs, base = np.full((len(seeds.rules), 4), -(1 << 40)), 0
+    runs[:, 3] = 0
+    for row in range(len(texts.offsets) - 1):
+        length, gram, count = folded(texts, row, table, codes), u64(0), u64(0)
+        for i in range(length):
+            gram = roll(gram, codes[i])
+            word, bits = _filter_bits(gram, len(seeds.filter))
+            hits[count], hit_grams[count] = i, gram
+            count += u64(seeds.filter[word] & bits == bits)
+        spans, open_runs = [(0, 0, 0)][:0], [0][:0]
+        for hit in range(count):
+            number, place = seeds.numbers[slot_of(seeds.keys, hit_grams[hit])], base + hits[hit]
+            for at in range(seeds.starts[max(number, 0)], seeds.starts[number + 1]):
+                probe = np.int64(seeds.postings[at] >> 6)
+                if runs[probe, 1] < max(place - seeds.rules[probe, 0], base):
+                    if runs[probe, 3]:
+                        spans.append((probe, runs[probe, 0], runs[probe, 1]))
+                    runs[probe, 0], runs[probe, 2], runs[probe, 3] = place, 0, 0
+                runs[probe, 1] = place
+                runs[probe, 2] |= 1 << (seeds.postings[at] & 63)
+                if not runs[probe, 3] and (
+                    popcount(u64(runs[probe, 2])) >= seeds.rules[probe, 1]
+                    or popcount(u64(runs[probe, 2] & seeds.rules[probe, 2]))
+                    >= seeds.rules[probe, 3]
+                ):
+                    runs[probe, 3] = 1
+                    open_runs.append(probe)
+        for probe in open_runs:
+            if runs[probe, 3]:
+                spans.append((probe, runs[probe, 0], runs[probe, 1]))
+                runs[probe, 3] = 0
+        for probe, first, last in spans:
+            window = seeds.rules[probe, 0]
+            around = codes[max(first - base - window, 0) : min(last - base + window, length)]
+            score, verdict, _ = best_window(probes, probe, around)
+            found.append((probe, row, verdict, score))
+        base += length
+    columns, scores = np.empty((3, len(found)), np.int64), np.empty(len(found))
+    for i, match in enumerate(found):
+        columns[0, i], columns[1, i], columns[2, i], scores[i] = match
+    return columns, scores
+
+
+def _scan(probes: Probes, seeds: _Seeds, items: int, batch: Batch) -> tuple[Matches, Matches]:
+    """Matches of items, and of passages with the passage's probe in place of an item."""
+    parts, verdicts = [], []
+    for index, field in enumerate(FIELDS):
+        turns = batch.turns(field)
+        (probe, text, verdict), scores = _search(turns.texts, probes, seeds, fold_table())
+        parts.append(
+            Matches(probe, turns.rows[text], np.full(len(probe), index), scores, verdict == LEAK)
+        )
+        verdicts.append(verdict)
+    found = Matches.join(parts)
+    passages = found.where((found.items >= items) & found.flagged)
+    if len(passages.items):  # a short stem is evidence in a row that also holds its passage
+        beside = np.isin(
+            probes.passage[found.items] * batch.rows + found.rows,
+            passages.items * batch.rows + passages.rows,
+        )
+        found.flagged[beside & (np.concatenate(verdicts) == NEEDS_PASSAGE)] = True
+    return found.where(found.items < items), passages
+
+
+class OverlapLayer:
+    def __init__(self, items: int, probes: Probes, head: Batch) -> None:
+        sample = np.concatenate(
+            [fold_all(head.composed(field), fold_table())[0] for field in FIELDS]
+        )
+        grams, postings, rules = _choose_seeds(probes, _commonness(probes, sample))
+        keys, numbers, numbered = number_keys(grams)
+        starts = offsets_of(np.bincount(numbered, minlength=1)).astype(np.int32)
+        seeds = _Seeds(
+            _fill_filter(grams),
+            keys,
+            numbers,
+            starts,
+            postings[np.argsort(numbered, stable=True)],
+            rules,
+        )
+        has_seeds = np.bincount(postings >> 6, minlength=len(rules)) > 0
+        self.can_judge = (overlap_can_judge(probes) & has_seeds)[:items]
+        self.scanner = partial(_scan, probes, seeds, items)
+        self.tally, self._passages, self._passage_of = (
+            Tally(items),
+            Tally(len(rules)),
+            probes.passage[:items],
+        )
+
+    def merge(self, partial: tuple[Matches, Matches], first_row: int) -> None:
+        found, passages = partial
+        self.tally.add(found, first_row)
+        self._passages.add(passages._replace(flagged=~passages.flagged), first_row)
+
+    def detect(self, batch: Batch) -> Matches:
+        return self.scanner(batch)[0]
+
+    def passage_matches(self) -> Matches:
+        """For each item whose passage was found, the row that holds most of it. None is flagged."""
+        best = self._passages.best.where(self._passage_of)._replace(items=self.tally.best.items)
+        return best.where((self._passage_of >= 0) & (best.scores > 0))

@@ -1,0 +1,1 @@
+"""The semantic layer: a lexical screen, then an encoder."""

@@ -1,0 +1,132 @@
+"""How much of an item one window of text holds, and whether that proves a leak."""
+
+import numpy as np
+
+from glan.audit.probes import (
+    FIRST_OPTION,
+    GRAM,
+    MIN_ITEM,
+    MIN_STEM_ALONE,
+    MIN_STEM_PART,
+    ROLES,
+    STEM,
+    STOCK,
+    Probes,
+    roll,
+)
+from glan.kernel import Array, inline, kernel, power_of_two, slot_of, u64
+
+ITEM_SHARE = 0.6
+STEM_SHARE = 0.7
+"""The share of a stem that is evidence without options."""
+PART_SHARE = 0.5
+
+UNPROVEN, NEEDS_PASSAGE, LEAK = 0, 1, 2
+
+
+@inline
+def window_of(probes: Probes, probe: int) -> int:
+    """A worked answer explains each option before the next, so options get more room."""
+    length = probes.offsets[probe + 1] - probes.offsets[probe]
+    return 2 * length + 400 if probes.usable_options[probe] >= 2 else length * 3 // 2 + 50  # type: ignore[no-any-return]
+
+
+def stem_is_evidence(probes: Probes) -> Array:
+    """Stems that prove a leak when they are a whole question."""
+    return probes.owns_stem & (probes.stem_size >= MIN_ITEM)  # type: ignore[no-any-return]
+
+
+def overlap_can_judge(probes: Probes) -> Array:
+    """Probes that would be flagged if a row held them whole."""
+    size = probes.stem_size + probes.option_size
+    by_stem = probes.owns_stem & (probes.stem_size >= MIN_STEM_ALONE)
+    by_options = (probes.usable_options >= 2) & (size >= MIN_ITEM)
+    by_passage = (
+        (probes.passage >= 0) & by_stem[probes.passage] & (probes.stem_size >= MIN_STEM_PART)
+    )
+    return by_stem | by_options | by_passage  # type: ignore[no-any-return]
+
+
+@inline
+def _judge(held: Array, sizes: Array, roles: int, owns_stem: bool) -> tuple[float, int]:
+    size, found, options = sizes[STEM], held[STEM], 0
+    for role in range(FIRST_OPTION, roles):
+        size, found = size + sizes[role], found + held[role]
+        options += sizes[role] >= 4 and held[role] >= PART_SHARE * sizes[role]
+    score, stem = found / max(size, 1), held[STEM] / max(sizes[STEM], 1)
+    if owns_stem and sizes[STEM] >= MIN_STEM_ALONE and stem >= STEM_SHARE:
+        return score, LEAK
+    if (
+        size >= MIN_ITEM
+        and score >= ITEM_SHARE
+        and options >= 2
+        and (sizes[STEM] < MIN_STEM_PART or stem >= PART_SHARE)
+        # A few short options also stand together in a textbook, but not after the exam's wording.
+        and (
+            found >= MIN_STEM_ALONE
+            or held[STEM] + held[STOCK] >= PART_SHARE * (sizes[STEM] + sizes[STOCK])
+        )
+    ):
+        return score, LEAK
+    return score, NEEDS_PASSAGE if sizes[STEM] >= MIN_STEM_PART and stem >= STEM_SHARE else UNPROVEN
+
+
+@inline
+def _cover(
+    probes: Probes, first: int, end: int, after: Array, depth: Array, held: Array, step: int
+) -> None:
+    """Lay a gram over every place where the item has it, or lift it off."""
+    while end >= 0:
+        for i in range(end + 1 - probes.spans[first + end], end + 1):
+            if (depth[i] == 0) | (depth[i] + step == 0):
+                held[probes.roles[first + i]] += step * probes.widths[first + i]
+            depth[i] += step
+        end = after[end]
+
+
+@kernel
+def best_window(probes: Probes, probe: int, codes: Array) -> tuple[float, int, float]:
+    """The highest score, verdict and share of the stem of any window of folded text.
+
+    The window slides once over the text, so the time is linear in its length.
+    """
+    first, length = probes.offsets[probe], probes.offsets[probe + 1] - probes.offsets[probe]
+    table = np.zeros(power_of_two(4 * length + 1), np.uint64)
+    ends, after = np.full(len(table), -1, np.int32), np.empty(length, np.int32)
+    sizes, held = np.zeros(ROLES, np.int64), np.zeros(ROLES, np.int64)
+    masks, kinds, roles = np.full(GRAM + 1, ~u64(0)), 1, FIRST_OPTION
+    for i in range(length):
+        role, gram, span = probes.roles[first + i], probes.grams[first + i], probes.spans[first + i]
+        sizes[role] += probes.widths[first + i]
+        roles = max(roles, role + 1)
+        if gram != 0:
+            slot = slot_of(table, gram)
+            table[slot], after[i], ends[slot] = gram, ends[slot], i
+            if probes.spans[first + i - 1] == 0 and span < GRAM:  # it may be a whole short option
+                size = probes.widths[first + i + 1 - span : first + i + 1].sum()
+                mask = ~u64(0) >> u64(8 * (GRAM - min(size, GRAM)))
+                if mask not in masks[:kinds]:
+                    masks[kinds], kinds = mask, kinds + 1
+
+    places, slots = np.empty(len(codes) * kinds, np.int32), np.empty(len(codes) * kinds, np.int32)
+    counts, depth = np.zeros(len(table), np.int32), np.zeros(length, np.int32)
+    window, gram, seen, dropped = window_of(probes, probe), u64(0), 0, 0
+    score, verdict, stem = 0.0, UNPROVEN, 0
+    for place in range(len(codes)):
+        gram = roll(gram, codes[place])
+        for kind in range(kinds):
+            slot = slot_of(table, gram & masks[kind])
+            if table[slot] == 0:
+                continue
+            while dropped < seen and places[dropped] <= place - window:
+                counts[slots[dropped]] -= 1
+                if counts[slots[dropped]] == 0:
+                    _cover(probes, first, ends[slots[dropped]], after, depth, held, -1)
+                dropped += 1
+            places[seen], slots[seen], seen = place, slot, seen + 1
+            counts[slot] += 1
+            if counts[slot] == 1:
+                _cover(probes, first, ends[slot], after, depth, held, 1)
+                here, proof = _judge(held, sizes, roles, probes.owns_stem[probe])
+                score, verdict, stem = max(score, here), max(verdict, proof), max(stem, held[STEM])
+    return score, verdict, stem / max(sizes[STEM], 1)

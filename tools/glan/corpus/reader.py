@@ -1,0 +1,155 @@
+"""A corpus, and the single pass over it that feeds any number of scans."""
+
+import hashlib
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import compress
+from typing import Any, NamedTuple, Protocol
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from glan.corpus.batch import Batch
+from glan.corpus.columns import SCHEMA, Columns
+from glan.corpus.options import PUBLISHED, SourceOptions
+from glan.errors import GlanError, require
+from glan.kernel import Array
+from glan.manifest.common import SourceInfo
+from glan.runtime import Runtime
+from glan.tables.shard import Shard
+from glan.tables.source import Source, open_source
+
+Scanner = Callable[[Batch], Any]
+
+
+class Scan(Protocol):
+    """`scanner` turns a batch into a partial result anywhere; `merge` gets those in row order.
+
+    `merge` may swap in a faster scanner, so long as it gives the same final result.
+    """
+
+    @property
+    def scanner(self) -> Scanner: ...
+
+    def merge(self, partial: Any, first_row: int) -> None: ...
+
+
+class _Scanned(NamedTuple):
+    hashes: Array
+    filled: list[bool]
+    without_level: str | None
+    partials: list[Any]
+
+
+def _scan_shard(columns: Columns, shard: Shard, *scanners: Scanner) -> _Scanned | None:
+    batch = Batch(columns.read(shard))
+    if not batch.rows:
+        return None
+    filled = [
+        column.null_count < batch.rows
+        and (column.type != pa.large_string() or len(batch.texts(name).data) > 0)
+        for name, column in zip(SCHEMA.names, batch.table.columns, strict=True)
+    ]
+    levels, without_level = batch.column("level"), None
+    if levels.null_count:
+        without_level = shard.place(pc.indices_nonzero(levels.is_null())[0].as_py())
+    return _Scanned(batch.row_hashes(), filled, without_level, [scan(batch) for scan in scanners])
+
+
+@dataclass
+class Corpus:
+    source: Source
+    columns: Columns = field(default_factory=Columns)
+    runtime: Runtime = field(default_factory=Runtime)
+    _info: SourceInfo | None = None
+
+    @classmethod
+    def open(cls, source: Any, options: SourceOptions, runtime: Runtime) -> "Corpus":
+        narrowed = (options.source_config, options.source_split, options.revision)
+        columns = Columns(options.question_column, options.answer_column)
+        return cls(
+            open_source(PUBLISHED if source is None else source, *narrowed), columns, runtime
+        )
+
+    @property
+    def info(self) -> SourceInfo:
+        """The corpus's identity, which costs a pass if none has been made."""
+        return self._info or self.sweep([], "Reading")
+
+    def sweep(self, scans: Sequence[Scan], step: str) -> SourceInfo:
+        """Check and fingerprint every row, and run the scans over them."""
+        digest, rows, without_level = hashlib.sha256(), 0, None
+        filled = np.zeros(len(SCHEMA), np.bool_)
+        total = self._info.rows if self._info else self.source.expected_rows()
+        jobs = (
+            (self.columns, shard, *(scan.scanner for scan in scans)) for shard in self._shards()
+        )
+        for scanned in filter(None, self.runtime.spread(_scan_shard, jobs)):
+            filled |= scanned.filled
+            without_level = without_level or scanned.without_level
+            if without_level and filled[SCHEMA.get_field_index("level")]:
+                raise GlanError(
+                    f"{without_level}: the level is missing. Write an integer such as 300."
+                )
+            for scan, partial in zip(scans, scanned.partials, strict=True):
+                scan.merge(partial, rows)
+            digest.update(scanned.hashes.astype("<u8").tobytes())
+            rows += len(scanned.hashes)
+            self.runtime.progress(step, rows, total)
+        self._require_rows(rows)
+        self.runtime.progress(step, rows, rows)
+        info = SourceInfo(
+            name=self.source.name,
+            revision=self.source.revision,
+            rows=rows,
+            fingerprint=digest.hexdigest(),
+            columns=list(compress(SCHEMA.names, filled)),
+        )
+        require(
+            self._info in (None, info), f"{info.name} changed while it was being read. Run again."
+        )
+        self._info = info
+        return info
+
+    def batches(self) -> Iterator[Batch]:
+        tables = self.runtime.map(self.columns.read, self._shards())
+        return (Batch(table) for table in tables if table.num_rows)
+
+    def head(self, rows: int) -> Batch:
+        """The first rows, the same whatever the file's format."""
+        tables: list[pa.Table] = []
+        for shard in self._shards():
+            tables.append(self.columns.read(shard))
+            if sum(map(len, tables)) >= rows:
+                break
+        self._require_rows(sum(map(len, tables)))
+        return Batch(pa.concat_tables(tables).slice(0, rows).combine_chunks())
+
+    def take(self, ids: Array) -> pa.Table:
+        """The rows with these ascending ids."""
+        tables, first = [SCHEMA.empty_table()], 0
+        for batch in self.batches() if len(ids) else ():
+            start, end = np.searchsorted(ids, [first, first + batch.rows])
+            tables.append(batch.table.take(ids[start:end] - first))
+            first += batch.rows
+            if end == len(ids):
+                break
+        return pa.concat_tables(tables).combine_chunks()
+
+    def subset(self, ids: Array) -> "Corpus":
+        return Corpus(Source(self.source.name, data=self.take(ids)), runtime=self.runtime)
+
+    def _shards(self) -> Iterator[Shard]:
+        return self.source.shards(self.columns.known)
+
+    def _require_rows(self, rows: int) -> None:
+        label = self.source.files[0].label if len(self.source.files) == 1 else self.source.name
+        require(rows, f"{label} is empty: it has no rows. Check the file, or its export.")
+
+
+def sample_ids(population: int, size: int, seed: int) -> Array:
+    """A seeded sample without replacement, ascending."""
+    return np.sort(
+        np.random.default_rng(seed).choice(population, min(size, population), replace=False)
+    )

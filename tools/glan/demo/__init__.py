@@ -1,0 +1,1 @@
+"""A model-written sample corpus, and a model-written exam with planted leaks."""

@@ -1,0 +1,1 @@
+"""English subject labels to broad fields."""

@@ -1,0 +1,1 @@
+"""The manifests' models, read and written in one place."""

@@ -1,0 +1,97 @@
+"""Manifests and their tables, to and from bytes."""
+
+import json
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TypeVar
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+import xxhash
+from pydantic import ValidationError
+
+from glan.errors import GlanError, require
+from glan.manifest.build import Build
+from glan.manifest.common import FORMAT, Manifest, SourceInfo
+from glan.manifest.contamination import Contamination
+from glan.manifest.duplicates import Duplicates
+from glan.manifest.stats import Stats
+
+Kind = TypeVar("Kind", bound=Manifest)
+KINDS = (Stats, Duplicates, Contamination, Build)
+
+
+def manifest_files(
+    manifest: Manifest, tables: dict[str, pa.Table] | None = None
+) -> dict[str, bytes]:
+    """A manifest and its tables, by their paths in a release."""
+    files = {manifest.file: manifest.model_dump_json(indent=2).encode() + b"\n"}
+    for name, table in (tables or {}).items():
+        sink = pa.BufferOutputStream()
+        pq.write_table(table, sink, compression="zstd")
+        files[name] = sink.getvalue().to_pybytes()
+    return {f"manifests/{name}": data for name, data in files.items()}
+
+
+def table_digest(table: pa.Table) -> str:
+    """Of the values alone, so that another version of Parquet's writer changes nothing."""
+    import pyarrow.csv
+
+    sink = pa.BufferOutputStream()
+    pyarrow.csv.write_csv(table, sink)
+    return xxhash.xxh3_64_hexdigest(sink.getvalue())
+
+
+def json_schemas() -> dict[str, str]:
+    return {
+        kind.file.replace(".json", ".schema.json"): json.dumps(kind.model_json_schema(), indent=2)
+        + "\n"
+        for kind in KINDS
+    }
+
+
+@dataclass(frozen=True)
+class Manifests:
+    """The manifests of a folder or repo."""
+
+    label: str
+    find: Callable[[str], Path | None]
+    """A release's file by its relative path, if it is there."""
+
+    def read(self, kind: type[Kind]) -> Kind | None:
+        path, place = self.find(f"manifests/{kind.file}"), f"{self.label}/manifests/{kind.file}"
+        if path is None:
+            return None
+        try:
+            content = json.loads(path.read_bytes())
+            require(
+                (found := content.get("format")) == FORMAT,
+                f"{place} has format {found!r}, and this version of glan reads format {FORMAT}. "
+                "Upgrade glan, or remove the file and run `glan refresh`.",
+            )
+            return kind.model_validate(content)
+        except ValidationError as error:
+            problem = error.errors()[0]
+            fault = f"{'.'.join(map(str, problem['loc']))}: {problem['msg']}"
+        except (ValueError, AttributeError):
+            fault = "not a JSON object"
+        raise GlanError(f"{place} is damaged ({fault}). Remove it and run `glan refresh`.")
+
+    def of(self, kind: type[Kind], source: SourceInfo) -> Kind | None:
+        """The manifest, if it was made from these very rows."""
+        manifest = self.read(kind)
+        return manifest if manifest and manifest.source.fingerprint == source.fingerprint else None
+
+    def table(self, manifest: Duplicates | Contamination, name: str) -> pa.Table:
+        path = self.find(f"manifests/{name}")
+        try:
+            table = pq.ParquetFile(pa.BufferReader(path.read_bytes())).read() if path else None
+        except (pa.ArrowException, OSError):
+            table = None
+        require(
+            table is not None and table_digest(table) == manifest.tables[name],
+            f"{self.label}/manifests/{name} is missing, or is not the one that {manifest.file} "
+            "describes. Run `glan refresh`.",
+        )
+        return table

@@ -1,0 +1,1 @@
+"""The release folder, its card and its push."""

@@ -1,0 +1,1 @@
+"""Files, folders and Hub repos as Arrow tables. Knows no corpus."""

@@ -1,0 +1,1 @@
+"""Normalising, n-grams, sentence boundaries and faults in generated text."""

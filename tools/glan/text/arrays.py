@@ -1,0 +1,23 @@
+"""Between numpy and Arrow. pyarrow's own converters import pandas, which takes longer than a small job."""
+
+import numpy as np
+import pyarrow as pa
+
+from glan.kernel import Array
+
+
+def to_arrow(values: Array) -> pa.Array:
+    values = np.ascontiguousarray(values)
+    data = np.packbits(values, bitorder="little") if values.dtype == np.bool_ else values
+    return pa.Array.from_buffers(
+        pa.from_numpy_dtype(values.dtype), len(values), [None, pa.py_buffer(data)]
+    )
+
+
+def to_numpy(array: pa.Array | pa.ChunkedArray) -> Array:
+    """A copy of numbers or booleans that hold no null."""
+    if isinstance(array, pa.ChunkedArray):
+        array = array.combine_chunks()
+    if pa.types.is_boolean(array.type):
+        return to_numpy(array.cast(pa.uint8())).view(np.bool_)
+    return np.from_dlpack(array).copy()

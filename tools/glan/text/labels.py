@@ -1,0 +1,10 @@
+"""How a subject or subtopic is looked up in a user's map."""
+
+import unicodedata
+
+UNMAPPED = "other"
+"""The domain of a subject that the map lacks."""
+
+
+def label_key(label: str) -> str:
+    return " ".join(unicodedata.normalize("NFC", label).casefold().split())

@@ -1,0 +1,154 @@
+"""The two normal forms: spaced for jaccard and dedup, folded for overlap."""
+
+import re
+import unicodedata
+from functools import cache
+from itertools import chain
+from typing import Any
+
+import numpy as np
+
+from glan.kernel import Array, inline, kernel, u64
+from glan.text.utf8 import Texts, decode, longest
+
+CODES = 0x110000
+SPACE = 32
+# Between these lie CJK ideographs and Hangul syllables, which every normal form leaves alone.
+_VARIED = (range(0x3400), range(0xA000, 0xAC00), range(0xD7A4, 0xD800), range(0xF900, 0x10000))
+_ENCLOSED = (range(0x2460, 0x2500), range(0x2776, 0x2794), range(0x3200, 0x32C0))  # ① ⑴ ㉠ ㈎
+
+
+@cache
+def _may_compose() -> Array:
+    """Code points that NFC may change or join to a neighbour. It errs towards True."""
+    table = np.ones(CODES, np.bool_)
+    table[:0x10000] = table[0x1F000:0x1FB00] = False
+    for code in chain(*_VARIED):
+        char = chr(code)
+        if unicodedata.category(char)[0] == "M" or not unicodedata.is_normalized("NFC", char):
+            table[code] = True
+    table[0x1160:0x1200] = True  # vowels and finals of decomposed Hangul
+    table[0xFE00:0xFE10] = False  # variation selectors, which follow most emoji
+    return table
+
+
+@cache
+def _mark_run() -> re.Pattern[str]:
+    marks = "".join(filter(unicodedata.combining, map(chr, range(0x300, 0x1F000))))
+    return re.compile(f"[{marks}\u0f73\u0f75\u0f81]{{1000}}")
+
+
+def nfc(text: str) -> str:
+    """NFC. Sorting a run of combining marks is quadratic, so a joiner ends it at 1,000."""
+    if len(text) > 10_000:
+        text = _mark_run().sub("\\g<0>\u034f", text)
+    return unicodedata.normalize("NFC", text)
+
+
+@kernel
+def _rows_to_compose(texts: Texts, may_compose: Array) -> Array:
+    found = np.zeros(len(texts.offsets) - 1, np.bool_)
+    for row in range(len(found)):
+        text = texts.data[texts.offsets[row] : texts.offsets[row + 1]]
+        for block in range(0, len(text) - 1, 256):
+            # ASCII and Hangul syllables pass this vectorised test; few blocks get further.
+            part, unusual = text[block : block + 257], False
+            for i in range(len(part) - 1):
+                unusual |= _unusual(part[i], part[i + 1])
+            for i in range(block, block + len(part) - 1 if unusual else block):
+                if _unusual(text[i], text[i + 1]):
+                    found[row] |= may_compose[_code_at(text, i)]
+            if found[row]:
+                break
+    return found
+
+
+@inline
+def _unusual(lead: int, second: int) -> bool:
+    return (lead >= 0xCC) & ((lead < 0xEA) | (lead > 0xED) | ((lead == 0xEA) & (second < 0xB0)))
+
+
+@inline
+def _code_at(text: Array, i: int) -> Any:
+    width = 2 + (text[i] >= 0xE0) + (text[i] >= 0xF0)
+    code = text[i] & (0x7F >> width)
+    for k in range(1, width):
+        code = code << 6 | (text[i + k] & 0x3F)
+    return code
+
+
+def composed(texts: Texts) -> Texts:
+    """Valid texts in NFC. Only those that may need it become Python strings."""
+    rows = np.flatnonzero(_rows_to_compose(texts, _may_compose()))
+    if not len(rows):
+        return texts
+    pieces, sizes, done = [], np.diff(texts.offsets), 0
+    for row in rows:
+        normal = nfc(texts.string(row)).encode()
+        pieces += [texts.data[done : texts.offsets[row]].data, memoryview(normal)]
+        sizes[row], done = len(normal), texts.offsets[row + 1]
+    joined = b"".join([*pieces, texts.data[done:].data])
+    return Texts.over(joined, np.concatenate([[0], np.cumsum(sizes)]))
+
+
+_IS_SPACE = np.array([chr(code).isspace() for code in range(0x3002)])
+
+
+@inline
+def spaced(texts: Texts, row: int, codes: Array) -> int:
+    """Write `" ".join(text.split())` to `codes` and return its length."""
+    count, after_space = u64(0), True
+    for i in range(u64(1), u64(decode(texts, row, codes) + 1)):
+        code = codes[i]
+        space = _IS_SPACE[min(u64(code), u64(0x3001))]
+        codes[count] = SPACE if space else code
+        count += u64(1) - u64(space & after_space)
+        after_space = space
+    return max(np.int64(count) - after_space, 0)  # type: ignore[return-value]
+
+
+@cache
+def fold_table() -> Array:
+    """Each code point's 16-bit folded form, or 0 for spaces, punctuation and option marks.
+
+    Digits fold to their full-width forms, so that only Latin letters stay under 128.
+    """
+    table = np.arange(CODES, dtype=np.uint32).astype(np.uint16)
+    table[0xD800:0xF900] = table[0x10000:] = table[0x4DC0:0x4E00] = 0
+    table[0x20000:0x40000] = 0xD800 + np.arange(0x20000) % 0x800  # rare ideographs share codes
+    for code in chain(*_VARIED, range(0x1D400, 0x1D800)):
+        if not chr(code).isalnum():
+            table[code] = 0
+            continue
+        plain = [c for c in unicodedata.normalize("NFKC", chr(code)).lower() if c.isalnum()]
+        table[code] = (ord(plain[0]) if len(plain) == 1 else code) & 0xFFFF
+    for marks in _ENCLOSED:
+        table[marks.start : marks.stop] = 0
+    table[0x318D] = 0  # ㆍ is a letter to Unicode and a middle dot to Korean statutes
+    table[(table >= ord("0")) & (table <= ord("9"))] += 0xFF10 - ord("0")
+    return table
+
+
+@inline
+def folded(texts: Texts, row: int, table: Array, codes: Array) -> int:
+    """Write a text's folded letters and digits to `codes` and count them."""
+    count = u64(0)
+    for i in range(u64(1), u64(decode(texts, row, codes) + 1)):
+        code = table[codes[i]]
+        codes[count] = code
+        count += u64(code != 0)
+    return np.int64(count)  # type: ignore[return-value]
+
+
+@kernel
+def fold_all(texts: Texts, table: Array) -> tuple[Array, Array]:
+    """Every text folded, end to end, with their offsets."""
+    codes = np.empty(longest(texts.offsets) + 1, np.uint32)
+    joined = np.empty(len(texts.data), np.uint16)
+    offsets = np.zeros(len(texts.offsets), np.int64)
+    for row in range(len(offsets) - 1):
+        start, count = offsets[row], folded(texts, row, table, codes)
+        for i in range(count):
+            joined[start + i] = codes[i]
+        offsets[row + 1] = start + count
+    return joined[: offsets[-1]], offsets

@@ -1,0 +1,61 @@
+"""The paper's shingles: a text's set of character trigrams, as exact 64-bit keys."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from glan.kernel import GOLDEN, Array, inline, kernel, power_of_two, u64
+from glan.text.normalise import spaced
+from glan.text.utf8 import Texts, longest
+
+_PRESENT = np.uint64(1 << 63)  # keeps three NULs apart from an empty slot
+
+
+class Scratch(NamedTuple):
+    codes: Array
+    keys: Array
+    table: Array
+
+
+@kernel
+def scratch_for(size: int) -> Scratch:
+    """Room to shingle any text of up to `size` bytes."""
+    table = np.zeros(max(power_of_two(2 * size), 1 << 13), np.uint64)
+    return Scratch(np.empty(size + 1, np.uint32), np.empty(size + 1, np.uint64), table)
+
+
+@inline
+def shingle(texts: Texts, row: int, scratch: Scratch) -> int:
+    """Write a composed text's distinct trigrams to `scratch.keys` and count them.
+
+    A code point has 21 bits, so three fit one key and no two trigrams collide.
+    """
+    codes, keys, table = scratch
+    length = spaced(texts, row, codes)
+    size = max(power_of_two(2 * length), min(power_of_two(6 * length), 1 << 13))
+    for i in range(size):
+        table[i] = 0
+    mask, count = u64(size - 1), u64(0)
+    for i in range(length - 2):
+        key = u64(codes[i]) << u64(42) | u64(codes[i + 1]) << u64(21) | u64(codes[i + 2]) | _PRESENT
+        slot = ((key ^ (key >> u64(29))) * GOLDEN >> u64(32)) & mask
+        while min(table[slot], table[slot] ^ key) != 0:  # one rare branch: neither free nor ours
+            slot = (slot + u64(1)) & mask
+        keys[count] = key
+        count += u64(table[slot] == 0)
+        table[slot] = key
+    return np.int64(count)  # type: ignore[return-value]
+
+
+@kernel
+def shingle_all(texts: Texts) -> tuple[Array, Array]:
+    """Every text's trigrams, end to end, with their offsets."""
+    scratch = scratch_for(longest(texts.offsets))
+    keys = np.empty(len(texts.data), np.uint64)
+    offsets = np.zeros(len(texts.offsets), np.int64)
+    for row in range(len(offsets) - 1):
+        start, count = offsets[row], shingle(texts, row, scratch)
+        for i in range(count):
+            keys[start + i] = scratch.keys[i]
+        offsets[row + 1] = start + count
+    return keys[: offsets[-1]], offsets
