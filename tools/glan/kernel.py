@@ -79,7 +79,7 @@ def slot_of(keys: Array, key: Any) -> Any:
     """Where a non-zero key is, or would go, in a power-of-two table that is never full."""
     mask = u64(len(keys) - 1)
     slot = ((key ^ (key >> u64(29))) * GOLDEN >> u64(32)) & mask
-    while keys[slot] != key and keys[slot] != 0:
+    while min(keys[slot], keys[slot] ^ key) != 0:  # one rare branch: neither free nor the key's
         slot = (slot + u64(1)) & mask
     return slot
 
@@ -87,11 +87,15 @@ def slot_of(keys: Array, key: Any) -> Any:
 @kernel
 def number_keys(keys: Array) -> tuple[Array, Array, Array]:
     """A table of the distinct non-zero keys, each slot's number or -1, and each key's number."""
-    table = np.zeros(power_of_two(len(keys) * 4 // 3 + 2), np.uint64)
-    numbers = np.full(len(table), -1, np.int32)
-    numbered = np.empty(len(keys), np.int32)
-    count = 0
+    table, numbers = np.zeros(1024, np.uint64), np.full(1024, -1, np.int32)
+    numbered, count = np.empty(len(keys), np.int32), 0
     for i, key in enumerate(keys):
+        if 4 * count > len(table):  # mostly empty, since most look-ups are misses
+            old, old_numbers = table, numbers
+            table, numbers = np.zeros(2 * len(old), np.uint64), np.full(2 * len(old), -1, np.int32)
+            for held in np.flatnonzero(old):
+                slot = slot_of(table, old[held])
+                table[slot], numbers[slot] = old[held], old_numbers[held]
         slot = slot_of(table, key)
         if table[slot] == 0 and key != 0:
             table[slot], numbers[slot] = key, count

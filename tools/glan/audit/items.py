@@ -10,9 +10,11 @@ from typing import Any, NamedTuple
 
 import pyarrow as pa
 
-from glan.corpus.cells import first_blank, text_cells
+from glan.corpus.cells import text_cells
 from glan.errors import GlanError, require
 from glan.tables.shard import Shard, column_key
+from glan.text.normalise import first_blank
+from glan.text.utf8 import Texts
 
 _STEMS = (
     "question",
@@ -110,7 +112,8 @@ def read_items(shard: Shard, table: pa.Table, layout: Layout, subject: str) -> I
             return repeat("", table.num_rows)
         return [cell or "" for cell in text_cells(shard, table, column_key(name)).to_pylist()]
 
-    if (row := first_blank(text_cells(shard, table, column_key(layout.stem[0])))) >= 0:
+    stem_cells = text_cells(shard, table, column_key(layout.stem[0]))
+    if (row := first_blank(Texts.from_arrow(stem_cells))) >= 0:
         raise GlanError(
             f"{shard.place(row)}: the item's question is empty. Fill it or remove the row."
         )

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from glan.audit.matches import Matches, Tally
-from glan.audit.probes import GRAM, MIN_STEM_PART, STEM, Probes, roll
+from glan.audit.probes import GRAM, MIN_STEM_ALONE, MIN_STEM_PART, STEM, Probes, roll
 from glan.audit.verdict import LEAK, NEEDS_PASSAGE, best_window, overlap_can_judge, window_of
 from glan.corpus.batch import FIELDS, Batch
 from glan.kernel import (
@@ -28,10 +28,11 @@ from glan.kernel import (
 from glan.text.normalise import fold_all, fold_table, folded
 from glan.text.utf8 import Texts, longest
 
-_SEED_SHARE = 0.25
+_SEED_SHARE = 0.35
 """Far below the share that a verdict needs, so that edits cannot hide a leak from the seeds."""
 _STRIDE = 6
-_COUNT_BITS = 22
+_COUNT_BITS = 23
+_SEEN = 64
 
 
 class _Seeds(NamedTuple):
@@ -53,12 +54,13 @@ def _count_slot(gram: int) -> int:
 
 @kernel
 def _commonness(probes: Probes, sample: Array) -> Array:
-    counts, gram = np.zeros(1 << _COUNT_BITS, np.uint8), u64(0)
+    """A gram's count in the sample, and below that in the items, by its hash."""
+    counts, gram = np.zeros(1 << _COUNT_BITS, np.uint16), u64(0)
+    for gram in probes.grams:
+        counts[_count_slot(gram)] = min(counts[_count_slot(gram)] + 1, _SEEN - 1)
     for code in sample:
         gram = roll(gram, code)
-        counts[_count_slot(gram)] = min(counts[_count_slot(gram)] + 4, 255)
-    for gram in probes.grams:
-        counts[_count_slot(gram)] = min(counts[_count_slot(gram)] + 1, 255)
+        counts[_count_slot(gram)] = min(counts[_count_slot(gram)] + _SEEN, 0xFFFF)
     return counts
 
 
@@ -75,34 +77,38 @@ def _can_seed(probes: Probes, end: int) -> bool:
 
 
 @kernel
+def _rarest(grams: Array, counts: Array) -> Array:
+    """The rarest gram of each stretch, less the commoner half if the sample has them.
+
+    Only half, since grams are also common when the item has leaked many times.
+    """
+    stretches = min(max(len(grams) // _STRIDE, min(len(grams), 4)), 32)
+    rarest, found = np.empty(stretches, np.uint64), np.full(stretches, 1 << 16)
+    for i, gram in enumerate(grams):
+        stretch, count = i * stretches // len(grams), counts[_count_slot(gram)]
+        if count < found[stretch]:
+            rarest[stretch], found[stretch] = gram, count
+    return rarest[found <= max(np.sort(found)[(stretches - 1) // 2], _SEEN - 1)] if stretches else rarest
+
+
+@kernel
 def _choose_seeds(probes: Probes, counts: Array) -> tuple[Array, Array, Array]:
     total = len(probes.offsets) - 1
     grams, postings, chosen = np.empty(64 * total, np.uint64), np.empty(64 * total, np.int32), 0
-    rules, ends = np.zeros((total, 4), np.int64), np.empty(longest(probes.offsets), np.int64)
+    rules, usable = np.zeros((total, 4), np.int64), np.empty(longest(probes.offsets), np.uint64)
     for probe in range(total):
-        usable = in_stem = 0
+        count = in_stem = 0
         for i in range(probes.offsets[probe], probes.offsets[probe + 1]):
-            ends[usable] = i
             if _can_seed(probes, i):
-                usable, in_stem = usable + 1, in_stem + (probes.roles[i] <= STEM)
-        first = chosen
-        for start, size in ((0, in_stem), (in_stem, usable - in_stem)):
-            seeds = min(max(size // _STRIDE, min(size, 4)), 32)
-            for seed in range(seeds):
-                rarest = u64(0)
-                for end in ends[start + seed * size // seeds : start + (seed + 1) * size // seeds]:
-                    if (
-                        rarest == 0
-                        or counts[_count_slot(probes.grams[end])] < counts[_count_slot(rarest)]
-                    ):
-                        rarest = probes.grams[end]
-                grams[chosen], postings[chosen] = rarest, probe << 6 | (chosen - first)
-                chosen += 1
-            if start == 0 and size and probes.stem_size[probe] >= MIN_STEM_PART:
-                rules[probe, 2] = (1 << seeds) - 1
-        rules[probe, 0] = window_of(probes, probe)
-        rules[probe, 1] = _seeds_to_find(chosen - first)
-        rules[probe, 3] = _seeds_to_find(popcount(u64(rules[probe, 2])))
+                usable[count] = probes.grams[i]
+                count, in_stem = count + 1, in_stem + (probes.roles[i] <= STEM)
+        stem = _rarest(usable[:in_stem], counts)
+        seeds = np.concatenate((stem, _rarest(usable[in_stem:count], counts)))
+        for seed, gram in enumerate(seeds):
+            grams[chosen], postings[chosen], chosen = gram, probe << 6 | seed, chosen + 1
+        alone = probes.stem_size[probe] >= (MIN_STEM_PART if probes.passage[probe] >= 0 else MIN_STEM_ALONE)
+        rules[probe, 0], rules[probe, 1] = window_of(probes, probe), _seeds_to_find(len(seeds))
+        rules[probe, 2], rules[probe, 3] = alone * ((1 << len(stem)) - 1), _seeds_to_find(len(stem))
     return grams[:chosen], postings[:chosen], rules
 
 

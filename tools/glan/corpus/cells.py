@@ -5,11 +5,10 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from glan.errors import GlanError
 from glan.tables.shard import MAX_FIELD_CHARS, Shard
-from glan.text.arrays import to_numpy
+from glan.text.arrays import to_arrow
 from glan.text.utf8 import Texts, first_invalid, lengths
 
 TEXT = pa.large_string()
@@ -32,6 +31,8 @@ def text_cells(shard: Shard, table: pa.Table, name: str) -> pa.Array:
         array = single(column.cast(pa.large_binary())).view(TEXT)
     else:
         array = single(column.cast(TEXT))
+    if array.null_count:  # a null may hide bytes, and kernels take it for an empty text
+        array = array.take(to_arrow(np.arange(len(array))))
     texts = Texts.from_arrow(array)
     if (row := first_invalid(texts)) >= 0:
         raise GlanError(
@@ -58,10 +59,3 @@ def _values(shard: Shard, column: pa.ChunkedArray, name: str) -> list[Any]:
                     f"{shard.place(row)}: {name!r} holds a lone surrogate or is not UTF-8."
                 ) from error
         raise
-
-
-def first_blank(array: pa.Array) -> int:
-    """The first cell that is null, empty or all spaces, or -1."""
-    blank = np.diff(Texts.from_arrow(array).offsets) == 0
-    blank |= to_numpy(pc.or_kleene(array.is_null(), pc.utf8_is_space(array)))
-    return int(np.argmax(blank)) if blank.any() else -1

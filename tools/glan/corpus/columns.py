@@ -8,10 +8,12 @@ from decimal import Decimal
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from glan.corpus.cells import TEXT, first_blank, single, text_cells
+from glan.corpus.cells import TEXT, single, text_cells
 from glan.corpus.conversations import TURNS, conversation_columns, is_conversation
 from glan.errors import GlanError
 from glan.tables.shard import Shard, column_key
+from glan.text.normalise import first_blank
+from glan.text.utf8 import Texts
 
 SCHEMA = pa.schema(
     {
@@ -57,7 +59,7 @@ class Columns:
             return SCHEMA.empty_table()
         columns = self._texts(shard, table)
         for name in ("question", "answer"):
-            if (row := first_blank(columns[name])) >= 0:
+            if (row := first_blank(Texts.from_arrow(columns[name]))) >= 0:
                 raise GlanError(
                     f"{shard.place(row)}: the {name} is empty. Fill it or remove the row."
                 )

@@ -7,8 +7,9 @@ from itertools import chain
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 
-from glan.kernel import Array, inline, kernel, u64
+from glan.kernel import Array, inline, kernel, offsets_of, u64
 from glan.text.utf8 import Texts, decode, longest
 
 CODES = 0x110000
@@ -49,29 +50,30 @@ def nfc(text: str) -> str:
 def _rows_to_compose(texts: Texts, may_compose: Array) -> Array:
     found = np.zeros(len(texts.offsets) - 1, np.bool_)
     for row in range(len(found)):
-        text = texts.data[texts.offsets[row] : texts.offsets[row + 1]]
-        for block in range(0, len(text) - 1, 256):
-            # ASCII and Hangul syllables pass this vectorised test; few blocks get further.
-            part, unusual = text[block : block + 257], False
-            for i in range(len(part) - 1):
-                unusual |= _unusual(part[i], part[i + 1])
-            for i in range(block, block + len(part) - 1 if unusual else block):
-                if _unusual(text[i], text[i + 1]):
-                    found[row] |= may_compose[_code_at(text, i)]
-            if found[row]:
+        text, unusual = texts.data[texts.offsets[row] : texts.offsets[row + 1]], False
+        for i in range(len(text) - 2):
+            unusual |= _unusual(text[i], text[i + 1], text[i + 2])
+        for i in range(0 if unusual else max(len(text) - 2, 0), len(text) - 1):
+            if _unusual(text[i], text[i + 1], 0) and may_compose[_code_at(text, i)]:
+                found[row] = True
                 break
     return found
 
 
 @inline
-def _unusual(lead: int, second: int) -> bool:
-    return (lead >= 0xCC) & ((lead < 0xEA) | (lead > 0xED) | ((lead == 0xEA) & (second < 0xB0)))
+def _unusual(lead: int, second: int, third: int) -> bool:
+    """False for most of what Korean text holds, in a form that vectorises."""
+    hangul = ((lead > 0xEA) & (lead <= 0xED)) | ((lead == 0xEA) & (second >= 0xB0))
+    ideographs = ((lead > 0xE3) & (lead < 0xEA)) | ((lead == 0xE3) & (second >= 0x84))
+    marks = ((lead == 0xE2) | (lead == 0xE3)) & (second == 0x80) & (third >= 0x82) & (third < 0xAA)
+    shapes = (lead == 0xE2) & (second >= 0x91) & (second < 0xA0)
+    return (lead >= 0xCC) & ~(hangul | ideographs | marks | shapes)  # type: ignore[return-value]
 
 
 @inline
 def _code_at(text: Array, i: int) -> Any:
-    width = 2 + (text[i] >= 0xE0) + (text[i] >= 0xF0)
-    code = text[i] & (0x7F >> width)
+    width = 1 + (text[i] >= 0xC0) + (text[i] >= 0xE0) + (text[i] >= 0xF0)
+    code = text[i] & (0x7F >> width if width > 1 else 0x7F)
     for k in range(1, width):
         code = code << 6 | (text[i + k] & 0x3F)
     return code
@@ -84,11 +86,12 @@ def composed(texts: Texts) -> Texts:
         return texts
     pieces, sizes, done = [], np.diff(texts.offsets), 0
     for row in rows:
-        normal = nfc(texts.string(row)).encode()
-        pieces += [texts.data[done : texts.offsets[row]].data, memoryview(normal)]
+        normal = np.frombuffer(nfc(texts.string(row)).encode(), np.uint8)
+        pieces += [texts.data[done : texts.offsets[row]], normal]
         sizes[row], done = len(normal), texts.offsets[row + 1]
-    joined = b"".join([*pieces, texts.data[done:].data])
-    return Texts.over(joined, np.concatenate([[0], np.cumsum(sizes)]))
+    joined = pa.allocate_buffer(int(sizes.sum()))  # Arrow's pool reuses pages that are mapped
+    np.concatenate([*pieces, texts.data[done:]], out=np.frombuffer(joined, np.uint8))
+    return Texts.over(joined, offsets_of(sizes))
 
 
 _IS_SPACE = np.array([chr(code).isspace() for code in range(0x3002)])
@@ -105,6 +108,20 @@ def spaced(texts: Texts, row: int, codes: Array) -> int:
         count += u64(1) - u64(space & after_space)
         after_space = space
     return max(np.int64(count) - after_space, 0)  # type: ignore[return-value]
+
+
+@kernel
+def first_blank(texts: Texts) -> int:
+    """The first text that is empty or all spaces, or -1."""
+    for row in range(len(texts.offsets) - 1):
+        at, end = texts.offsets[row], texts.offsets[row + 1]
+        while at < end and (
+            texts.data[at] & 0xC0 == 0x80 or _IS_SPACE[min(_code_at(texts.data, at), 0x3001)]
+        ):
+            at += 1
+        if at == end:
+            return row
+    return -1
 
 
 @cache

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from glan.kernel import GOLDEN, Array, inline, kernel, power_of_two, u64
+from glan.kernel import Array, inline, kernel, power_of_two, slot_of, u64
 from glan.text.normalise import spaced
 from glan.text.utf8 import Texts, longest
 
@@ -21,7 +21,7 @@ class Scratch(NamedTuple):
 def scratch_for(size: int) -> Scratch:
     """Room to shingle any text of up to `size` bytes."""
     table = np.zeros(max(power_of_two(2 * size), 1 << 13), np.uint64)
-    return Scratch(np.empty(size + 1, np.uint32), np.empty(size + 1, np.uint64), table)
+    return Scratch(np.empty(size + 2, np.uint32), np.empty(size + 1, np.uint64), table)
 
 
 @inline
@@ -30,17 +30,15 @@ def shingle(texts: Texts, row: int, scratch: Scratch) -> int:
 
     A code point has 21 bits, so three fit one key and no two trigrams collide.
     """
-    codes, keys, table = scratch
+    codes, keys = scratch.codes, scratch.keys
     length = spaced(texts, row, codes)
     size = max(power_of_two(2 * length), min(power_of_two(6 * length), 1 << 13))
+    table, count, key = scratch.table[:size], u64(0), u64(codes[0]) << u64(21) | u64(codes[1])
     for i in range(size):
         table[i] = 0
-    mask, count = u64(size - 1), u64(0)
-    for i in range(length - 2):
-        key = u64(codes[i]) << u64(42) | u64(codes[i + 1]) << u64(21) | u64(codes[i + 2]) | _PRESENT
-        slot = ((key ^ (key >> u64(29))) * GOLDEN >> u64(32)) & mask
-        while min(table[slot], table[slot] ^ key) != 0:  # one rare branch: neither free nor ours
-            slot = (slot + u64(1)) & mask
+    for i in range(2, length):
+        key = key << u64(21) | u64(codes[i]) | _PRESENT
+        slot = slot_of(table, key)
         keys[count] = key
         count += u64(table[slot] == 0)
         table[slot] = key
