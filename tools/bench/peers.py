@@ -21,13 +21,15 @@ def peer(function: Callable[..., None]) -> Callable[..., None]:
 def batches(path: str, columns: list[str] | None = None) -> Iterator[pa.RecordBatch]:
     """pyarrow's own readers, streaming where that is faster."""
     if path.endswith(".parquet"):
-        return iter(pq.ParquetFile(path, pre_buffer=False).iter_batches(4096, columns=columns))
+        yield from (pq.ParquetFile(path, pre_buffer=False).iter_batches(4096, columns=columns))
+        return
     from pyarrow import csv, json
 
     if path.endswith(".csv"):
         options = csv.ParseOptions(newlines_in_values=True)
-        return iter(csv.open_csv(path, csv.ReadOptions(block_size=8 << 20), options))
-    return iter(json.open_json(path, json.ReadOptions(block_size=8 << 20)))
+        yield from (csv.open_csv(path, csv.ReadOptions(block_size=8 << 20), options))
+        return
+    yield from (json.open_json(path, json.ReadOptions(block_size=8 << 20)))
 
 
 def texts(path: str, column: str = "question") -> Iterator[str]:

@@ -28,7 +28,7 @@ def digest_of(*values: object) -> str:
 def quick_digest(path: Path) -> str:
     """Tells whether a file changed, at the speed of reading it. Size and time cannot."""
     with path.open("rb") as file:
-        return hashlib.file_digest(file, xxhash.xxh3_128).hexdigest()  # type: ignore[arg-type]
+        return hashlib.file_digest(file, xxhash.xxh3_128).hexdigest()
 
 
 def sha256(path: Path) -> str:
@@ -36,7 +36,7 @@ def sha256(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
-def code_digest(pattern: str = "**/*.*") -> str:
+def code_digest() -> str:
     """Changes when the installed package does, so that no cache outlives its code."""
-    paths = sorted(Path(__file__).parent.glob(pattern))
+    paths = sorted(Path(__file__).parent.rglob("*.*"))
     return digest_of([quick_digest(path) for path in paths if "__pycache__" not in path.parts])

@@ -1,29 +1,39 @@
 """What every numba kernel shares: the decorators, array types and a few machine instructions."""
 
 from collections.abc import Callable
+from functools import cache
+from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
+import xxhash
 from llvmlite import ir
 from numba.extending import intrinsic
 from numpy.typing import NDArray
 
-from glan.files import cache_folder, code_digest
+from glan.files import cache_folder
 
 Array = NDArray[Any]
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 GOLDEN = np.uint64(0x9E3779B97F4A7C15)
 
-# numba checks only a kernel's own file, so it would miss a change to one that the kernel calls.
-_CACHE = str(cache_folder("kernels") / code_digest("**/*.py"))
+
+@cache
+def _cache_folder(package: str) -> str:
+    """numba checks only a kernel's own file, so it would miss a change to one that it calls."""
+    root = Path(__file__).parent
+    paths = [Path(__file__), *sorted({*root.glob("text/*.py"), *root.glob(f"{package}/**/*.py")})]
+    sources = (path.read_bytes() for path in paths)
+    compiled = b"".join(source for source in sources if b"@kernel" in source or b"numba" in source)
+    return str(cache_folder("kernels") / xxhash.xxh3_64_hexdigest(compiled))
 
 
 def kernel(function: Function) -> Function:
     """Compile on first use, release the GIL, and keep the machine code in the user's cache."""
     users_choice = numba.config.CACHE_DIR
-    numba.config.CACHE_DIR = users_choice or _CACHE
+    numba.config.CACHE_DIR = users_choice or _cache_folder(function.__module__.split(".")[1])
     try:
         return cast(Function, numba.njit(nogil=True, cache=True, error_model="numpy")(function))
     finally:
@@ -55,6 +65,7 @@ popcount: Callable[[Any], int] = intrinsic(_popcount)
 word_at: Callable[[Array, int], Any] = intrinsic(_word_at)
 """The eight bytes at an index, unaligned and unchecked."""
 
+i64: Callable[[Any], int] = np.int64  # type: ignore[assignment]
 u64: Callable[[Any], Any] = np.uint64
 """Also used on indexes in hot loops, where it spares numba's test for a negative one."""
 

@@ -2,9 +2,11 @@
 
 import os
 import re
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
+from itertools import count
 from pathlib import Path, PurePath
 from typing import Any
 
@@ -30,11 +32,37 @@ class Benchmark:
     name: str
     origin: str
     revision: str | None
+    argument: str
     items: list[Item]
+    paper: dict[str, Any]
+    size: int
     positions: Array
     """Each item's place in the whole benchmark."""
-    size: int
-    paper: dict[str, Any]
+    subject_positions: Array
+
+    @classmethod
+    def whole(
+        cls,
+        name: str,
+        origin: str,
+        revision: str | None,
+        argument: str,
+        items: list[Item],
+        paper: dict[str, Any],
+    ) -> "Benchmark":
+        counters: dict[str, Iterator[int]] = defaultdict(count)
+        within = np.array([next(counters[item.subject]) for item in items])
+        return cls(
+            name,
+            origin,
+            revision,
+            argument,
+            items,
+            paper,
+            len(items),
+            np.arange(len(items)),
+            within,
+        )
 
     @property
     def fingerprint(self) -> str:
@@ -61,7 +89,12 @@ class Benchmark:
         items = [self.items[position] for position in positions]
         if self.paper.get("prompt") == "passage":
             items = [item._replace(stem=item.passage) for item in items]
-        return replace(self, items=items, positions=positions)
+        return replace(
+            self,
+            items=items,
+            positions=positions,
+            subject_positions=self.subject_positions[positions],
+        )
 
 
 @cache
@@ -114,7 +147,7 @@ def _load(wanted: Any, options: AuditOptions) -> Iterator[Benchmark]:
         for subset, source in sources.items()
         for item in _read(source, given, subset, guess=True)
     ]
-    yield Benchmark(name, origin, commit, items, np.arange(len(items)), len(items), {})
+    yield Benchmark.whole(name, origin, commit, origin, items, {})
 
 
 def _origin(listing: Listing, commit: str | None) -> str:
@@ -129,11 +162,12 @@ def _load_named(name: str, copy: str | None, revision: str | None) -> Iterator[B
         raise GlanError(
             f"{name} did not load. {error} A copy goes in --benchmark {name}=FOLDER."
         ) from error
-    subsets = _subsets(listing, entry["split"])
+    subsets, origin = _subsets(listing, entry["split"]), _origin(listing, commit)
     require(
         len(subsets) >= entry.get("subsets", 1),
         f"{listing.label} has {len(subsets)} subsets with a {entry['split']} split, and {name} has "
-        f"{entry.get('subsets', 1)} or more. Part of a benchmark cannot show that a corpus is clean.",
+        f"{entry.get('subsets', 1)} or more. Part of a benchmark cannot show that a "
+        "corpus is clean.",
     )
     for set_name, columns in entry["sets"].items():
         layout = Layout(**columns)
@@ -149,9 +183,13 @@ def _load_named(name: str, copy: str | None, revision: str | None) -> Iterator[B
                 subset,
             )
         ]
-        positions = np.arange(len(items))
-        yield Benchmark(
-            set_name, _origin(listing, commit), commit, items, positions, len(items), layout.paper
+        yield Benchmark.whole(
+            set_name,
+            origin,
+            commit,
+            f"{name}@{commit}" if commit else f"{name}={origin}",
+            items,
+            layout.paper,
         )
 
 

@@ -91,7 +91,9 @@ def guess_layout(names: Sequence[str], given: Layout, published: Iterable[Layout
     # A file with a published set's columns is read as that set is, unless it holds more.
     best = max([*fitting, usual], key=lambda layout: (bool(layout.stem), len(layout.required)))
     stem = given.stem or best.stem
-    passage = given.passage or (None if best.passage in map(column_key, stem) else best.passage)
+    passage = given.passage or (
+        None if best.passage in [column_key(name) for name in stem] else best.passage
+    )
     headings = next((layout.headings for layout in published if layout.headings), {})
     return replace(
         best, stem=stem, passage=passage, options=given.options or best.options, headings=headings

@@ -17,7 +17,18 @@ from glan.audit.matches import Matches, Tally
 from glan.audit.probes import Probes
 from glan.audit.verdict import PART_SHARE, best_window, stem_is_evidence
 from glan.corpus.batch import Batch
-from glan.kernel import Array, inline, kernel, number_keys, offsets_of, owners_of, popcount, slot_of, u64
+from glan.kernel import (
+    Array,
+    i64,
+    inline,
+    kernel,
+    number_keys,
+    offsets_of,
+    owners_of,
+    popcount,
+    slot_of,
+    u64,
+)
 from glan.text.normalise import composed, fold_table, folded
 from glan.text.trigrams import scratch_for, shingle, shingle_all
 from glan.text.utf8 import Texts, longest
@@ -84,16 +95,22 @@ def _add(a: Any, b: Any, c: Any) -> tuple[Any, Any]:
 
 
 @inline
-def _add_four(trigrams: Array, at: Any, places: Array, bits: Array, ones: Any, twos: Any) -> tuple[Any, Any, Any]:
-    first, ones = _add(ones, load(bits, places[trigrams[at]]), load(bits, places[trigrams[at + u64(1)]]))
-    second, ones = _add(ones, load(bits, places[trigrams[at + u64(2)]]), load(bits, places[trigrams[at + u64(3)]]))
+def _add_four(
+    trigrams: Array, at: Any, places: Array, bits: Array, ones: Any, twos: Any
+) -> tuple[Any, Any, Any]:
+    first, ones = _add(
+        ones, load(bits, places[trigrams[at]]), load(bits, places[trigrams[at + u64(1)]])
+    )
+    second, ones = _add(
+        ones, load(bits, places[trigrams[at + u64(2)]]), load(bits, places[trigrams[at + u64(3)]])
+    )
     carry, twos = _add(twos, first, second)
     return carry, ones, twos
 
 
 @inline
 def _count(stems: _Stems, item: int, places: Array, bits: Array, planes: Array) -> int:
-    """Leave bit k of every intersection's size in `planes[k]`, and say how many planes there are."""
+    """Leave bit k of every intersection's size in `planes[k]`, and count the planes."""
     depth = 6
     while stems.sizes[item] >> depth:
         store(planes, depth, splat(0))
@@ -131,7 +148,7 @@ def _count_of(planes: Array, depth: int, word: int, bit: int) -> tuple[int, Any]
     count, higher = 0, u64(0)
     for plane in range(depth):
         own = planes[plane, word] >> u64(bit) & u64(1)
-        count |= np.int64(own) << plane
+        count |= i64(own) << plane
         higher, _ = _add(planes[plane, word], higher, own - u64(1))
     return count, higher
 
@@ -144,7 +161,9 @@ def _search(texts: Texts, stems: _Stems, floors: Array) -> list[tuple[int, int, 
     best, best_rows = floors.copy(), np.full(len(floors), -1)
     places = np.empty(stems.vocabulary + 1, np.uint32)
     room = np.empty((min(stems.vocabulary, offsets[-1]) + 2) * WORDS, np.uint64)
-    bits = room[-(room.ctypes.data // 8) % WORDS :][: len(room) - WORDS].reshape(-1, WORDS)  # aligned
+    bits = room[-(room.ctypes.data // 8) % WORDS :][: len(room) - WORDS].reshape(
+        -1, WORDS
+    )  # aligned
     planes, words = np.empty((_PLANES, WORDS), np.uint64), np.empty((2, WORDS), np.uint64)
     for start in range(0, len(order), _BLOCK):
         block = order[start : start + _BLOCK]
@@ -177,13 +196,16 @@ def _search(texts: Texts, stems: _Stems, floors: Array) -> list[tuple[int, int, 
                         left &= left - u64(1)
                     else:
                         left &= higher  # later members are no smaller, so they need a higher count
-    for item in np.flatnonzero((best_rows >= 0) & (best < stems.ceilings)):
-        found.append((item, best_rows[item], best[item]))
+    for item in range(len(best)):
+        if best_rows[item] >= 0 and best[item] < stems.ceilings[item]:
+            found.append((item, best_rows[item], best[item]))
     return found
 
 
 @kernel
-def _judged(texts: Texts, stems: _Stems, floors: Array, probes: Probes, table: Array) -> tuple[Array, Array, Array, Array]:
+def _judged(
+    texts: Texts, stems: _Stems, floors: Array, probes: Probes, table: Array
+) -> tuple[Array, Array, Array, Array]:
     """Flags a match at the ceiling when what the two texts share is the stem's distinctive part."""
     found, codes = _search(texts, stems, floors), np.empty(longest(texts.offsets) + 1, np.uint32)
     items, rows = np.empty(len(found), np.int64), np.empty(len(found), np.int64)
@@ -212,7 +234,9 @@ class JaccardLayer:
         padded[np.arange(len(numbered)) + (groups - offsets)[owners]] = numbered + 1
         self.can_judge = stem_is_evidence(probes)[: len(stems)]
         ceilings = np.where(self.can_judge, FLAG_LINE, np.inf)
-        index = _Stems(keys, numbers + 1, int(padded.max(initial=0)), sizes, groups, padded, ceilings)
+        index = _Stems(
+            keys, numbers + 1, int(padded.max(initial=0)), sizes, groups, padded, ceilings
+        )
         self._scan, self.tally = partial(_scan, index, probes), Tally(len(stems))
         self.scanner, self._raised_at = partial(self._scan, self.tally.best.scores.copy()), 0
 

@@ -22,12 +22,8 @@ class Matches(NamedTuple):
 
     @classmethod
     def join(cls, parts: "list[Matches]") -> "Matches":
-        columns = (
-            [np.empty(0, kind)] + [part[i] for part in parts] for i, kind in enumerate(_TYPES)
-        )
-        return cls(
-            *(np.concatenate(c).astype(kind) for c, kind in zip(columns, _TYPES, strict=True))
-        )
+        columns = zip([np.empty(0, kind) for kind in _TYPES], *parts, strict=True)
+        return cls(*(np.concatenate(column).astype(column[0].dtype) for column in columns))
 
     def where(self, chosen: Array) -> "Matches":
         return Matches(*(column[chosen] for column in self))

@@ -43,6 +43,14 @@ class AuditOptions:
         require(self.budget > 0, "--budget must be above 0.")
         self.chosen_layers("full")
 
+    def encoders(self, protocol: str) -> list[str]:
+        wanted = "semantic" in self.chosen_layers(protocol)
+        return list(dict.fromkeys(map(str, self.encoder or [DEFAULT_ENCODER]))) if wanted else []
+
+    @property
+    def columns(self) -> dict[str, str]:
+        return {name: value for name, value in vars(self).items() if "_column" in name and value}
+
     def chosen_layers(self, protocol: str) -> list[str]:
         named = {name.strip().lower() for name in self.layers.split(",")}
         require(

@@ -16,6 +16,7 @@ from glan.corpus.batch import FIELDS, Batch
 from glan.kernel import (
     GOLDEN,
     Array,
+    i64,
     inline,
     kernel,
     number_keys,
@@ -44,7 +45,7 @@ class _Seeds(NamedTuple):
     postings: Array
     """`probe << 6 | seed`."""
     rules: Array
-    """For each probe: its window, the seeds to find, the stem's seeds as bits, and those to find."""
+    """Per probe: its window, the seeds to find, the stem's seeds as bits, and those to find."""
 
 
 @inline
@@ -88,7 +89,11 @@ def _rarest(grams: Array, counts: Array) -> Array:
         stretch, count = i * stretches // len(grams), counts[_count_slot(gram)]
         if count < found[stretch]:
             rarest[stretch], found[stretch] = gram, count
-    return rarest[found <= max(np.sort(found)[(stretches - 1) // 2], _SEEN - 1)] if stretches else rarest
+    return (
+        rarest[found <= max(np.sort(found)[(stretches - 1) // 2], _SEEN - 1)]
+        if stretches
+        else rarest
+    )
 
 
 @kernel
@@ -106,7 +111,9 @@ def _choose_seeds(probes: Probes, counts: Array) -> tuple[Array, Array, Array]:
         seeds = np.concatenate((stem, _rarest(usable[in_stem:count], counts)))
         for seed, gram in enumerate(seeds):
             grams[chosen], postings[chosen], chosen = gram, probe << 6 | seed, chosen + 1
-        alone = probes.stem_size[probe] >= (MIN_STEM_PART if probes.passage[probe] >= 0 else MIN_STEM_ALONE)
+        alone = probes.stem_size[probe] >= (
+            MIN_STEM_PART if probes.passage[probe] >= 0 else MIN_STEM_ALONE
+        )
         rules[probe, 0], rules[probe, 1] = window_of(probes, probe), _seeds_to_find(len(seeds))
         rules[probe, 2], rules[probe, 3] = alone * ((1 << len(stem)) - 1), _seeds_to_find(len(stem))
     return grams[:chosen], postings[:chosen], rules
@@ -156,7 +163,7 @@ def _search(texts: Texts, probes: Probes, seeds: _Seeds, table: Array) -> tuple[
         for hit in range(count):
             number, place = seeds.numbers[slot_of(seeds.keys, hit_grams[hit])], base + hits[hit]
             for at in range(seeds.starts[max(number, 0)], seeds.starts[number + 1]):
-                probe = np.int64(seeds.postings[at] >> 6)
+                probe = i64(seeds.postings[at] >> 6)
                 if runs[probe, 1] < max(place - seeds.rules[probe, 0], base):
                     if runs[probe, 3]:
                         spans.append((probe, runs[probe, 0], runs[probe, 1]))

@@ -33,7 +33,7 @@ def window_of(probes: Probes, probe: int) -> int:
 
 def stem_is_evidence(probes: Probes) -> Array:
     """Stems that prove a leak when they are a whole question."""
-    return probes.owns_stem & (probes.stem_size >= MIN_ITEM)  # type: ignore[no-any-return]
+    return probes.owns_stem & (probes.stem_size >= MIN_ITEM)
 
 
 def overlap_can_judge(probes: Probes) -> Array:
@@ -44,7 +44,7 @@ def overlap_can_judge(probes: Probes) -> Array:
     by_passage = (
         (probes.passage >= 0) & by_stem[probes.passage] & (probes.stem_size >= MIN_STEM_PART)
     )
-    return by_stem | by_options | by_passage  # type: ignore[no-any-return]
+    return by_stem | by_options | by_passage
 
 
 @inline

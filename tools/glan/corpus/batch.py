@@ -7,9 +7,10 @@ import pyarrow as pa
 
 from glan.corpus.cells import single
 from glan.kernel import Array
-from glan.text.arrays import to_numpy
+from glan.text.arrays import to_arrow, to_numpy
 from glan.text.faults import Faults, find_faults
 from glan.text.hashing import hash_texts
+from glan.text.loops import first_repeats
 from glan.text.normalise import composed
 from glan.text.utf8 import Texts
 
@@ -52,6 +53,11 @@ class Batch:
         if not hasattr(self, "_faults"):
             self._faults = find_faults(self.texts("answer"))
         return self._faults
+
+    def loop_starts(self, rows: Array) -> dict[int, int]:
+        """`faults.loop_start` for a few rows, without the work for the rest."""
+        answers = Texts.from_arrow(self.column("answer").take(to_arrow(rows)))
+        return dict(zip(rows.tolist(), first_repeats(answers).tolist(), strict=True))
 
     def turns(self, field: str) -> Turns:
         """What the audit reads: the assistant's turns are answers, and all others questions."""

@@ -86,7 +86,8 @@ class Columns:
             if not found:
                 raise GlanError(
                     f"{shard.label} has no {role} column (looked for {', '.join(names)}; found "
-                    f"{', '.join(map(repr, table.column_names[:12]))}). Name it with --{role}-column."
+                    f"{', '.join(map(repr, table.column_names[:12]))}). Name it with "
+                    f"--{role}-column."
                 )
         named = {name: text_cells(shard, table, name) for name in (questions[0], answers[0])}
         question, answer = named[questions[0]], named[answers[0]]

@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import compress
 from typing import Any, NamedTuple, Protocol
 
@@ -19,6 +20,7 @@ from glan.manifest.common import SourceInfo
 from glan.runtime import Runtime
 from glan.tables.shard import Shard
 from glan.tables.source import Source, open_source
+from glan.text.arrays import to_arrow
 
 Scanner = Callable[[Batch], Any]
 
@@ -60,17 +62,20 @@ def _scan_shard(columns: Columns, shard: Shard, *scanners: Scanner) -> _Scanned 
 @dataclass
 class Corpus:
     source: Source
-    columns: Columns = field(default_factory=Columns)
+    options: SourceOptions = field(default_factory=SourceOptions)
     runtime: Runtime = field(default_factory=Runtime)
     _info: SourceInfo | None = None
 
     @classmethod
     def open(cls, source: Any, options: SourceOptions, runtime: Runtime) -> "Corpus":
         narrowed = (options.source_config, options.source_split, options.revision)
-        columns = Columns(options.question_column, options.answer_column)
         return cls(
-            open_source(PUBLISHED if source is None else source, *narrowed), columns, runtime
+            open_source(PUBLISHED if source is None else source, *narrowed), options, runtime
         )
+
+    @cached_property
+    def columns(self) -> Columns:
+        return Columns(self.options.question_column, self.options.answer_column)
 
     @property
     def info(self) -> SourceInfo:
@@ -105,6 +110,7 @@ class Corpus:
             rows=rows,
             fingerprint=digest.hexdigest(),
             columns=list(compress(SCHEMA.names, filled)),
+            options={k: v for k, v in vars(self.options).items() if v and k != "revision"},
         )
         require(
             self._info in (None, info), f"{info.name} changed while it was being read. Run again."
@@ -115,6 +121,18 @@ class Corpus:
     def batches(self) -> Iterator[Batch]:
         tables = self.runtime.map(self.columns.read, self._shards())
         return (Batch(table) for table in tables if table.num_rows)
+
+    def reread(self, step: str) -> Iterator[tuple[int, Batch]]:
+        """Each batch with its first row. Fails if the rows are not those that were swept."""
+        digest, rows, info = hashlib.sha256(), 0, self.info
+        changed = f"{info.name} changed while it was being read. Run again."
+        for batch in self.batches():
+            require(rows + batch.rows <= info.rows, changed)
+            yield rows, batch
+            digest.update(batch.row_hashes().astype("<u8").tobytes())
+            rows += batch.rows
+            self.runtime.progress(step, rows, info.rows)
+        require(digest.hexdigest() == info.fingerprint, changed)
 
     def head(self, rows: int) -> Batch:
         """The first rows, the same whatever the file's format."""
@@ -131,7 +149,7 @@ class Corpus:
         tables, first = [SCHEMA.empty_table()], 0
         for batch in self.batches() if len(ids) else ():
             start, end = np.searchsorted(ids, [first, first + batch.rows])
-            tables.append(batch.table.take(ids[start:end] - first))
+            tables.append(batch.table.take(to_arrow(ids[start:end] - first)))
             first += batch.rows
             if end == len(ids):
                 break

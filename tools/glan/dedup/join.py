@@ -4,7 +4,7 @@ import numpy as np
 
 from glan.dedup.sketch import KEY_BITS, Index, most_differing
 from glan.errors import require
-from glan.kernel import Array, inline, kernel, popcount, power_of_two, slot_of, u64
+from glan.kernel import Array, i64, inline, kernel, popcount, power_of_two, slot_of, u64
 from glan.runtime import Runtime
 from glan.text.trigrams import scratch_for, shingle
 from glan.text.utf8 import Texts, longest
@@ -65,7 +65,7 @@ def _candidates(index: Index, postings: Array, threshold: float, limit: int) -> 
             end += 1
         size = end - start
         for i in range(size if size > 1 else 0):
-            entry = np.int64(postings[start + i] & u64(_ENTRY))
+            entry = i64(postings[start + i] & u64(_ENTRY))
             members[0, i], members[1, i] = entry, index.bitmap_offsets[entry]
             members[2, i], members[3, i] = sketches.sizes[entry], sketches.classes[entry]
         for i in range(size - 1):
@@ -82,7 +82,7 @@ def _candidates(index: Index, postings: Array, threshold: float, limit: int) -> 
                     continue
                 b = members[0, j]
                 if _first_shared(sketches.signatures, offsets[a], offsets[b]) == key:
-                    one, other = np.int64(sketches.rows[a]), np.int64(sketches.rows[b])
+                    one, other = i64(sketches.rows[a]), i64(sketches.rows[b])
                     found[count] = min(one, other) << 32 | max(one, other)
                     count += 1
                     if count > limit:

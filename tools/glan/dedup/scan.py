@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
@@ -13,7 +12,7 @@ from glan.corpus.batch import Batch
 from glan.corpus.reader import Corpus, Scanner, sample_ids
 from glan.dedup.exact import ExactSearch
 from glan.dedup.options import DedupOptions
-from glan.kernel import Array, inline, kernel, u64
+from glan.kernel import Array, i64, inline, kernel, u64
 from glan.manifest.common import Protocol, SourceInfo, versions
 from glan.manifest.duplicates import Clusters, DedupMethod, Duplicates
 from glan.manifest.io import table_digest
@@ -23,19 +22,6 @@ from glan.text.normalise import spaced
 from glan.text.utf8 import Texts, longest
 
 PAPER_ROWS = 5000
-
-
-@dataclass(frozen=True)
-class DedupResult:
-    manifest: Duplicates
-    pairs: pa.Table
-    """row_a, row_b, jaccard."""
-    clusters: pa.Table
-    """row, cluster: each row that has a duplicate, and its cluster's first row."""
-
-    @property
-    def tables(self) -> dict[str, pa.Table]:
-        return {"duplicates.parquet": self.pairs, "clusters.parquet": self.clusters}
 
 
 @kernel
@@ -55,7 +41,7 @@ def _first_rows(identities: Array) -> Array:
     """For each row, the first one with the same identity."""
     slots, firsts = np.full(2 * len(identities), -1, np.int64), np.empty(len(identities), np.int64)
     for row in range(len(identities)):
-        slot = np.int64(identities[row, 0] % u64(len(slots)))
+        slot = i64(identities[row, 0] % u64(len(slots)))
         while slots[slot] >= 0 and (
             identities[slots[slot], 0] != identities[row, 0]
             or identities[slots[slot], 1] != identities[row, 1]
@@ -104,7 +90,9 @@ class DedupScan:
         self._identities.append(partial[0])
         self._search.merge(partial[1], first_row)
 
-    def finish(self, source: SourceInfo, protocol: Protocol = "full") -> DedupResult:
+    def finish(
+        self, source: SourceInfo, protocol: Protocol = "full"
+    ) -> tuple[Duplicates, dict[str, pa.Table]]:
         rows, groups = np.arange(source.rows), _first_rows(np.concatenate(self._identities))
         compared = sample_ids(source.rows, PAPER_ROWS, self._seed) if protocol == "paper" else rows
         is_searched = np.zeros(source.rows, np.bool_)
@@ -122,6 +110,7 @@ class DedupScan:
         members = rows[sizes[labels] > 1]
         pairs = _table(row_a=row_a[order], row_b=row_b[order], jaccard=scores[order])
         clusters = _table(row=members, cluster=labels[members])
+        tables = {"duplicates.parquet": pairs, "clusters.parquet": clusters}
         both_sampled = len(compared) * (len(compared) - 1) / max(source.rows * (source.rows - 1), 1)
         manifest = Duplicates(
             source=source,
@@ -142,12 +131,9 @@ class DedupScan:
                 rows=len(members),
                 sizes=Counter(np.sort(sizes[sizes > 1]).tolist()),
             ),
-            tables={
-                "duplicates.parquet": table_digest(pairs),
-                "clusters.parquet": table_digest(clusters),
-            },
+            tables={name: table_digest(table) for name, table in tables.items()},
         )
-        return DedupResult(manifest, pairs, clusters)
+        return manifest, tables
 
 
 def _table(**columns: Array) -> pa.Table:

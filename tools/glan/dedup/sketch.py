@@ -88,7 +88,8 @@ def rarities(texts: Texts, sample: Array) -> Array:
         for i in range(shingle(texts, row, scratch)):
             counts[mix(scratch.keys[i]) & u64(len(counts) - 1)] += 1
     bits = np.log2((len(sample) + 1) / np.arange(1, len(sample) + 2))
-    return (1 + bits * bits / 4).astype(np.uint8)[np.minimum(counts, len(sample))]
+    weights: Array = (1 + bits * bits / 4).astype(np.uint8)
+    return weights[np.minimum(counts, len(sample))]
 
 
 @kernel

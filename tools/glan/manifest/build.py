@@ -19,27 +19,46 @@ class File(Model):
 class Split(Model):
     rows: int
     files: list[File]
+    existing: list[str] = []
+    """In a repo that is also the source, its own files, which raw names in place of a copy."""
+
+    def paths(self) -> list[str]:
+        return self.existing or [file.path for file in self.files]
 
 
 class Config(Model):
-    options: dict[str, Any]
     columns: list[str]
     splits: dict[str, Split]
-    removed: dict[str, int]
+    options: dict[str, Any] = {}
+    """All that apply, with maps and the tokenizer as digests."""
+    flags: dict[str, Any] = {}
+    """Those that the user gave."""
+    seed: int = 0
+    removed: dict[str, int] = {}
     """Rows by the first rule that removed them."""
-    clipped_rows: int
-    repeated_rows: int
+    clipped_rows: int = 0
+    repeated_rows: int = 0
     """Copies that up-sampling added."""
-    untranslated_tags: list[str]
-    held_out: str | None
+    untranslated_tags: list[str] = []
+    held_out: str | None = None
     """A digest of the ids kept out of train."""
-    evidence: str | None
+    evidence: str | None = None
     """A digest of the audit and the duplicates that decided which rows to remove."""
 
 
 class Build(Manifest):
     file: ClassVar[str] = "build.json"
     method: Method
-    configs: dict[str, Config]
-    left_out: dict[str, str]
+    flags: dict[str, Any] | None = None
+    """The flags of the one command that made every config, if one did."""
+    configs: dict[str, Config] = {}
+    left_out: dict[str, str] = {}
     """Configs that could not be made, and why."""
+
+    def files(self) -> list[File]:
+        return [
+            f
+            for config in self.configs.values()
+            for split in config.splits.values()
+            for f in split.files
+        ]

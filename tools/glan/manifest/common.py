@@ -24,6 +24,8 @@ class SourceInfo(Model):
     fingerprint: str
     """SHA-256 over a hash of each row's decoded values."""
     columns: list[str]
+    options: dict[str, str] = {}
+    """The config, split and column names that it was read with, where given."""
 
 
 class Method(Model):

@@ -34,6 +34,8 @@ class BenchmarkResult(Model):
     origin: str
     """A Hub id, or the name of a local file or folder."""
     revision: str | None
+    argument: str
+    """The value of --benchmark that loads it again."""
     fingerprint: str
     items: int
     items_audited: int
@@ -61,7 +63,6 @@ class EncoderReport(Model):
     revision: str | None
     prefixes: tuple[str, str]
     """For items, then for corpus text."""
-    precision: Literal["float32", "int8"]
     unrelated_median: float
     unrelated_p99: float
     identical_median: float
@@ -90,6 +91,8 @@ class Recall(Model):
 class AuditMethod(Method):
     protocol: Protocol
     layers: list[str]
+    columns: dict[str, str]
+    """Column names that the user gave for benchmark files."""
     parameters: dict[str, float]
     coverage: Coverage
     semantic: SemanticReport | None

@@ -19,7 +19,7 @@ from glan.manifest.duplicates import Duplicates
 from glan.manifest.stats import Stats
 
 Kind = TypeVar("Kind", bound=Manifest)
-KINDS = (Stats, Duplicates, Contamination, Build)
+KINDS: tuple[type[Manifest], ...] = (Stats, Duplicates, Contamination, Build)
 
 
 def manifest_files(

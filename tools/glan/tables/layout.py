@@ -29,10 +29,13 @@ class Listing:
     """Every file, as a relative POSIX path."""
     fetch: Callable[[str], Path]
 
+    def find(self, name: str) -> Path | None:
+        return self.fetch(name) if name in self.names else None
+
     @cached_property
     def configs(self) -> dict[str, dict[str, Any]]:
         """The configs that the card declares."""
-        card = self.fetch("README.md").read_bytes() if "README.md" in self.names else b""
+        card = path.read_bytes() if (path := self.find("README.md")) else b""
         header = HEADER.match(card.decode(errors="replace"))
         try:
             declared = (yaml.safe_load(header[1]) or {}).get("configs") if header else None
@@ -42,20 +45,28 @@ class Listing:
                 f"{self.label}: the header of README.md is malformed ({first_line(error)})."
             ) from error
 
+    @property
+    def default_config(self) -> str | None:
+        marked = [
+            name
+            for name, entry in self.configs.items()
+            if entry.get("default") or name == "default"
+        ]
+        choices = marked or list(self.configs)
+        return choices[0] if len(choices) == 1 else None
+
     def splits(self, config: str | None) -> dict[str, list[str]]:
         """A config's files by split; the default config's for None."""
         if not self.configs:
             folder = "" if config in (None, "default") else f"{config}/"
             return _by_split(self._data_files(folder))
-        defaults = [
-            n for n, entry in self.configs.items() if entry.get("default") or n == "default"
-        ]
-        choices = [config] if config else defaults or list(self.configs)
+        chosen = config or self.default_config or ""
         require(
-            len(choices) == 1 and choices[0] in self.configs,
-            f"{self.label} has the configs {', '.join(self.configs)}. Name one with --source-config.",
+            chosen in self.configs,
+            f"{self.label} has the configs {', '.join(self.configs)}. Name one with "
+            "--source-config.",
         )
-        entry = self.configs[choices[0]]
+        entry = self.configs[chosen]
         folder = f"{entry['data_dir']}/" if entry.get("data_dir") else ""
         if not entry.get("data_files"):
             return _by_split(self._data_files(folder))
@@ -90,7 +101,8 @@ class Listing:
         for name in names:
             require(
                 format_suffix(name) not in _ARCHIVES,
-                f"{self.label} holds the archive {name}, which glan cannot read. Unpack or move it.",
+                f"{self.label} holds the archive {name}, which glan cannot read. Unpack "
+                "or move it.",
             )
         return [
             name

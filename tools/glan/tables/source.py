@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -27,7 +27,7 @@ class Source:
     """A Hub id, or a file's or folder's own name: never a local path."""
     files: tuple[DataFile, ...] = ()
     revision: str | None = None
-    folder: Path | None = None
+    listing: Listing | None = None
     data: Any = None
     """An Arrow table, a Dataset or a list of records, for a source in memory."""
 
@@ -42,8 +42,9 @@ class Source:
 
     def _tables(self) -> Iterator[pa.Table]:
         if isinstance(self.data, pa.Table):
-            return iter([self.data])
-        return iter(self.data.with_format("arrow").iter(SHARD_ROWS))
+            yield self.data
+        else:
+            yield from self.data.with_format("arrow").iter(SHARD_ROWS)
 
     def expected_rows(self) -> int | None:
         """The row count, where it is known without reading the rows."""
@@ -98,7 +99,7 @@ def _walk(root: Path) -> Iterator[str]:
         yield from (Path(parent, name).relative_to(root).as_posix() for name in names)
 
 
-def listed_files(listing: Listing, names: list[str]) -> tuple[DataFile, ...]:
+def listed_files(listing: Listing, names: Sequence[str]) -> tuple[DataFile, ...]:
     return tuple(DataFile(listing.fetch(n).absolute(), f"{listing.label}/{n}") for n in names)
 
 
@@ -115,9 +116,7 @@ def open_source(
     if is_path and not path.is_file():
         listing, commit = open_listing(source, revision)
         files = listed_files(listing, listing.select(config, split))
-        if commit:
-            return Source(source, files, commit)
-        return Source(_printable(path.resolve().name), files, folder=path.resolve())
+        return Source(source if commit else _printable(path.resolve().name), files, commit, listing)
     require(
         not (config or split or revision),
         "--source-config, --source-split and --revision apply to a folder or a Hub repo.",

@@ -1,4 +1,4 @@
-"""Between numpy and Arrow. pyarrow's own converters import pandas, which takes longer than a small job."""
+"""Between numpy and Arrow, without the slow import of pandas that pyarrow's converters make."""
 
 import numpy as np
 import pyarrow as pa

@@ -1,5 +1,6 @@
 """Answers that no model should learn from: loops, refusals, and those that stop mid-sentence."""
 
+import re
 from typing import NamedTuple
 
 import numpy as np
@@ -26,7 +27,8 @@ _REFUSAL = "|".join(
         r"^\W*(저는|저로서는|AI|인공지능|(이|그|해당) (질문|요청))[^\n]{0,80}"
         rf"(답변|대답|답|도움|도와|응답|정보)[^\n]{{0,12}}(드릴|드리기|할|하기|줄) ?({_CANNOT})",
         r"^\W*(잘 )?모르겠습니다\W*$",
-        r"(?i:^\W*(I(.m| am) sorry|I apologi[sz]e|sorry|as an AI)[^\n]{0,160}(can.?t|cannot|unable|not able))",
+        r"(?i:^\W*(I(.m| am) sorry|I apologi[sz]e|sorry|as an AI)"
+        r"[^\n]{0,160}(can.?t|cannot|unable|not able))",
         r"(?i:^\W*I (can.?t|cannot|am unable to|do not know|don.t know)\b)",
     ]
 ).replace(r"\W", r"[^\pL\pN]")
@@ -35,11 +37,14 @@ _REFUSAL = "|".join(
 _CLOSERS = r"""[\s*_`"'”’)\]}」』>\x{FE0F}]*$"""
 _ENDED = "|".join(
     [
-        rf"([.!?。！？…~∎□\p{{So}}]|니다|[았었했한된는있없이하같]다|[세해에예어아네나까지군]요|니까|시오|[하어여]라|[했있없았었]음|[가-힣][함됨임]){_CLOSERS}",
-        r"(\$|\\\]|\\\)|\\end\{\w+\*?\}|\||```|~~~|</\w+>|^\s*[-=*_]{3,})\s*$",  # formula, table, rule
+        r"([.!?。！？…~∎□\p{So}]|니다|[았었했한된는있없이하같]다"
+        rf"|[세해에예어아네나까지군]요|니까|시오|[하어여]라|[했있없았었]음|[가-힣][함됨임]){_CLOSERS}",
+        # A formula, a table row, a fence, a tag or a rule.
+        r"(\$|\\\]|\\\)|\\end\{\w+\*?\}|\||```|~~~|</\w+>|^\s*[-=*_]{3,})\s*$",
         rf"[=≈→⇒][^=]*[\pN\p{{Latin}}\p{{Greek}})%°원개명배년]{_CLOSERS}",
         r"[.!?]\s*[(\[][^()\[\]]*[)\]]\s*$|https?://\S+\s*$",
-        rf"^[\s*#]*(최종 ?)?(정답|답변|답|결론|결과|출처|(?i:answer))[^:]{{0,8}}:[^:]*[\pL\pN%]{_CLOSERS}",
+        rf"^[\s*#]*(최종 ?)?(정답|답변|답|결론|결과|출처|(?i:answer))[^:]{{0,8}}:"
+        rf"[^:]*[\pL\pN%]{_CLOSERS}",
     ]
 )
 _ITEM = r"^\s*([-*+•·]|\d+[.)]|\(\d+\)|[①-⑳]|[a-zA-Z가-하][.)])\s+\S"
@@ -110,6 +115,13 @@ def _matches(array: pa.Array, pattern: str, among: Array) -> Array:
     return found
 
 
+def _follows_sentences(answer: str) -> bool:
+    """Whether the list item before the last ends in a full stop, so that the last should too."""
+    earlier = (line.rstrip() for line in reversed(answer.rstrip()[-2000:].splitlines()[:-1]))
+    items = (line for line in earlier if re.match(_ITEM, line) and not line.endswith((":", "**")))
+    return next(items, "").endswith(".")
+
+
 def find_faults(answers: Texts) -> Faults:
     sizes, every = lengths(answers), np.ones(answers.rows, np.bool_)
     data, offsets, multiline, fenced = _endings(answers)
@@ -119,9 +131,15 @@ def find_faults(answers: Texts) -> Faults:
         _matches(lines, _ITEM, ~ended) | (~multiline & (sizes <= _SHORT_CHARS))
     )
     ended |= may_be_fragment & ~_matches(lines, _DANGLING, may_be_fragment)
+    for row in np.flatnonzero(_matches(lines, r"[가-힣]$", may_be_fragment & ended & multiline)):
+        ended[row] = not _follows_sentences(answers.string(int(row)))
     ended &= ~fenced & ~_matches(lines, _BARE_NUMBER, ended & multiline)
-
-    refusal = sizes <= 3 * _REFUSAL_CHARS  # decomposed Hangul is up to three times as long
-    short = composed(Texts.from_arrow(answers.to_arrow().filter(to_arrow(refusal))))
-    refusal[refusal] = _matches(short.to_arrow(), _REFUSAL, lengths(short) <= _REFUSAL_CHARS)
+    refusal = refusals(answers)
     return Faults(first_repeats(answers), refusal, ~ended & ~refusal)
+
+
+def refusals(answers: Texts) -> Array:
+    found = lengths(answers) <= 3 * _REFUSAL_CHARS  # decomposed Hangul is up to three times as long
+    short = composed(Texts.from_arrow(answers.to_arrow().filter(to_arrow(found))))
+    found[found] = _matches(short.to_arrow(), _REFUSAL, lengths(short) <= _REFUSAL_CHARS)
+    return found

@@ -2,6 +2,17 @@
 
 import unicodedata
 
+DOMAINS = (
+    "STEM",
+    "health",
+    "business",
+    "education",
+    "humanities",
+    "social sciences",
+    "law",
+    "arts",
+    "other",
+)
 UNMAPPED = "other"
 """The domain of a subject that the map lacks."""
 

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from glan.kernel import GOLDEN, Array, inline, kernel, u64
+from glan.kernel import GOLDEN, Array, i64, inline, kernel, u64
 from glan.text.utf8 import Texts, decode, longest
 
 _COPIES = 3
@@ -62,7 +62,7 @@ def _end_of_first_copy(plain: Array, repeat: int, period: int) -> int:
 
 @inline
 def _first_repeat(plain: Array, count: int, seen: Array, base: int) -> int:
-    """Guess a period from where the last 8 characters stood before, and follow it while it holds."""
+    """Guess a period from where the last 8 characters stood, and follow it while it holds."""
     context, period, run, drift, drift_start = u64(0), 0, 0, 0, 0
     fenced, fences_to, pipes = False, 2, 0
     for i in range(count + 1):
@@ -87,7 +87,7 @@ def _first_repeat(plain: Array, count: int, seen: Array, base: int) -> int:
         if period:
             run += 1
         elif known:
-            period, run = base + i - np.int64(seen[slot, 1]), 0
+            period, run = base + i - i64(seen[slot, 1]), 0
         seen[slot, 0], seen[slot, 1] = context, base + i
         drift = max(0, drift + (1 if known else -2))
         pipes = pipes + (plain[i] == _PIPE) + (plain[i] == _BACKTICK) if drift else 0
@@ -107,7 +107,7 @@ def first_repeats(texts: Texts) -> Array:
         np.empty(size, np.uint32),
         np.empty(size, np.int32),
     )
-    seen, base = np.zeros((1 << 13, 2), np.uint64), np.int64(1)
+    seen, base = np.zeros((1 << 13, 2), np.uint64), i64(1)
     for row in range(len(found)):
         count = _drop_numbering(codes, decode(texts, row, codes), plain, places)
         repeat = _first_repeat(plain, count, seen, base)

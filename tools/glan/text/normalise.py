@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from glan.kernel import Array, inline, kernel, offsets_of, u64
+from glan.kernel import Array, i64, inline, kernel, offsets_of, u64
 from glan.text.utf8 import Texts, decode, longest
 
 CODES = 0x110000
@@ -85,7 +85,7 @@ def composed(texts: Texts) -> Texts:
     if not len(rows):
         return texts
     pieces, sizes, done = [], np.diff(texts.offsets), 0
-    for row in rows:
+    for row in rows.tolist():
         normal = np.frombuffer(nfc(texts.string(row)).encode(), np.uint8)
         pieces += [texts.data[done : texts.offsets[row]], normal]
         sizes[row], done = len(normal), texts.offsets[row + 1]
@@ -107,7 +107,7 @@ def spaced(texts: Texts, row: int, codes: Array) -> int:
         codes[count] = SPACE if space else code
         count += u64(1) - u64(space & after_space)
         after_space = space
-    return max(np.int64(count) - after_space, 0)  # type: ignore[return-value]
+    return max(i64(count) - after_space, 0)
 
 
 @kernel
@@ -154,7 +154,7 @@ def folded(texts: Texts, row: int, table: Array, codes: Array) -> int:
         code = table[codes[i]]
         codes[count] = code
         count += u64(code != 0)
-    return np.int64(count)  # type: ignore[return-value]
+    return i64(count)
 
 
 @kernel

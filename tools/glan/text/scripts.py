@@ -27,7 +27,6 @@ def _kinds() -> Array:
 
 @kernel
 def _count_letters(texts: Texts, kinds: Array) -> Array:
-    """ASCII and Hangul syllables are counted on the bytes; only other letters are decoded."""
     counts = np.zeros((len(texts.offsets) - 1, 4), np.int64)
     codes = np.empty(longest(texts.offsets) + 1, np.uint32)
     for row in range(len(counts)):

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from glan.kernel import Array, inline, kernel, power_of_two, slot_of, u64
+from glan.kernel import Array, i64, inline, kernel, power_of_two, slot_of, u64
 from glan.text.normalise import spaced
 from glan.text.utf8 import Texts, longest
 
@@ -42,7 +42,7 @@ def shingle(texts: Texts, row: int, scratch: Scratch) -> int:
         keys[count] = key
         count += u64(table[slot] == 0)
         table[slot] = key
-    return np.int64(count)  # type: ignore[return-value]
+    return i64(count)
 
 
 @kernel

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from glan.kernel import Array, inline, kernel, offsets_of, u64
+from glan.kernel import Array, i64, inline, kernel, offsets_of, u64
 
 
 class Texts(NamedTuple):
@@ -69,7 +69,7 @@ def decode(texts: Texts, row: int, codes: Array) -> int:
         code = ((code << u64(6)) & (starts - u64(1))) | u64(_PAYLOAD[byte])
         count += starts
         codes[count] = code
-    return np.int64(count)  # type: ignore[return-value]
+    return i64(count)
 
 
 @kernel
