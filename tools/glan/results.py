@@ -55,7 +55,7 @@ class AuditResult:
         if fail_on_leak and found.flagged_rows:
             failure = f"{found.flagged_rows:,} rows hold {found.flagged_items:,} benchmark items."
         elif fail_on_leak and unchecked:
-            failure = f"No item of {', '.join(unchecked)} could be judged, so the corpus is not shown clean."
+            failure = f"No item of {', '.join(unchecked)} could be judged, so none is shown absent."
         return cls(
             found,
             release.manifests.table(found, "matches.parquet"),

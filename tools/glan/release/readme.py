@@ -112,7 +112,8 @@ class Readme:
                 _yaml().dump(keys, dumped := io.StringIO())
                 header = ("" if self.keys() else header) + dumped.getvalue()
         front = f"---\n{header}---\n" if header else ""
-        return f"{front}{self.before}<!-- glan:begin{marks} -->\n{generated}<!-- glan:end -->\n{self.after}"
+        marked = f"<!-- glan:begin{marks} -->\n{generated}<!-- glan:end -->\n"
+        return front + self.before + marked + self.after
 
     def _set_keys(self, keys: Any, ours: Mapping[str, Any]) -> dict[str, str]:
         def digest(key: str) -> str:

@@ -48,10 +48,13 @@ class Encoder:
         entry, variant = _published(self.name), "paper_" * paper
         self.prefixes: tuple[str, str] = tuple(entry.get(f"{variant}prefixes", ("", "")))
         self.published_line: float | None = entry.get(f"{variant}line")
-        self.on_gpu: bool = self.model.device.type == "cuda"
         self.truncated: set[int] = set()
         self._runtime, self._digest = runtime, self._content_digest()
         self._store = VectorStore(self._digest)
+
+    @property
+    def on_gpu(self) -> bool:
+        return bool(self.model.device.type == "cuda")
 
     def _content_digest(self) -> str:
         """Of the weights, since a name may come to stand for another model."""

@@ -1,0 +1,166 @@
+import random
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+import yaml
+from huggingface_hub import constants
+from support import EXAM, as_rows, make_rows, read_csv, words, write_jsonl
+
+from glan import api
+from glan.audit.benchmarks import load_benchmarks
+from glan.audit.items import Item
+from glan.audit.options import AuditOptions
+
+KMMLU, KOBEST, HAERAE = "HAERAE-HUB/KMMLU", "skt/kobest_v1", "HAERAE-HUB/HAE_RAE_BENCH_1.1"
+SUBJECTS = ["math", "korean-history", "Computer-Science", "Biology", "Chemistry", "Economics", "Law", "Psychology"]
+SUBJECTS += [f"Subject-{n}" for n in range(37)]
+TASKS = {
+    "boolq": ["paragraph", "question"],
+    "copa": ["premise", "question", "alternative_1", "alternative_2"],
+    "wic": ["word", "context_1", "context_2"],
+    "hellaswag": ["context", "ending_1", "ending_2", "ending_3", "ending_4"],
+    "sentineg": ["sentence"],
+}
+SUBSETS = ["general_knowledge", "history", "loan_words", "standard_nomenclature", "rare_words", "date_understanding", "reading_comprehension", "lyrics_denoising"]
+
+
+def load(*wanted, **flags):
+    return load_benchmarks(AuditOptions(benchmark=wanted, **flags))
+
+
+def with_card(paths, files):
+    configs = [{"config_name": name, "data_files": [{"split": "test", "path": path}]} for name, path in paths.items()]
+    return files | {"README.md": f"---\n{yaml.safe_dump({'configs': configs})}---\n"}
+
+
+def frame(rng, columns, count):
+    return pd.DataFrame({column: [words(rng, 12) for _ in range(count)] for column in columns})
+
+
+def kmmlu_files(count=3):
+    rng, paths = random.Random(0), {name.title(): f"data/{name}-test.csv" for name in SUBJECTS}
+    columns = ["question", "answer", "A", "B", "C", "D", "Category", "Human Accuracy"]
+    files = {path: frame(rng, columns, count).to_csv(index=False) for path in paths.values()}
+    return with_card(paths, files | {"data/Law-train.csv": frame(rng, columns, 9).to_csv(index=False)})
+
+
+@pytest.fixture
+def benchmarks(hub):
+    rng = random.Random(1)
+    hub.put(KMMLU, kmmlu_files(70))
+    tasks = {f"{task}/test.jsonl": frame(rng, columns, 310).assign(label=0).to_json(orient="records", lines=True) for task, columns in TASKS.items()}
+    hub.put(KOBEST, with_card({task: f"{task}/test.jsonl" for task in TASKS}, tasks))
+    prompt = "다음 질문을 읽고 정답을 고르시오.\n\n### 질문:\n{}\n### 선택지:\n(A) 사과\n(B) 배\n### 정답:"
+    subsets = {
+        f"data/{name}-00000-of-00001.parquet": pd.DataFrame(
+            {"query": [prompt.format(words(rng, 12)) for _ in range(80)], "options": "['사과', '배']" if n % 2 else "사과 | 배", "answer": "(B)"}
+        ).to_parquet()
+        for n, name in enumerate(SUBSETS)
+    }
+    hub.put(HAERAE, with_card({name: f"data/{name}-*" for name in SUBSETS}, subsets))
+    return hub
+
+
+def test_the_defaults_are_the_papers_seven_sets_at_recorded_revisions(benchmarks, tmp_path):
+    leak = load("kmmlu")[0].items[141]
+    result = api.audit([*make_rows(5), make_rows(1, 9)[0] | {"answer": leak.text}], tmp_path)
+    sets = {found.name: found for found in result.manifest.benchmarks}
+    assert list(sets) == ["kmmlu", *(f"kobest-{task}" for task in TASKS), "haerae"]
+    assert (sets["kmmlu"].items, len(sets["kmmlu"].subjects), sets["kmmlu"].revision) == (45 * 70, 45, benchmarks.head(KMMLU))
+    assert sets["kmmlu"].subjects["Computer-Science"].flagged_items == 1
+    assert read_csv(tmp_path / "manifests/flagged-items.csv") == [{"benchmark": "kmmlu", "item": "141", "subject": "Computer-Science", "item_in_subject": "1"}]
+
+
+def test_prompts_are_stripped_and_options_parsed(benchmarks):
+    items = load("haerae")[0].items
+    assert len(items) == 80 * len(SUBSETS)
+    assert {item.options for item in items} == {("사과", "배")}
+    assert all(len(item.stem.split()) == 12 for item in items)
+
+
+def test_the_papers_sample_is_seeded_and_from_its_subjects(benchmarks):
+    samples = [benchmark.paper_sample(0) for benchmark in load("kmmlu", "kobest", "haerae")]
+    assert [len(sample.items) for sample in samples] == [500, 300, 300, 300, 300, 300, 500]
+    assert {item.subject.lower() for item in samples[0].items} == {name.lower() for name in SUBJECTS[:8]}
+    assert "lyrics_denoising" not in {item.subject for item in samples[-1].items}
+    whole = load("kmmlu")[0]
+    assert [whole.items[at] for at in samples[0].positions] == samples[0].items == whole.paper_sample(0).items != whole.paper_sample(1).items
+
+
+@pytest.mark.parametrize(
+    ("repo", "change", "message"),
+    [
+        (KMMLU, {"data/Law-test.csv": None}, "data/Law-test.csv"),
+        (KMMLU, {"data/Law-test.csv": "question,A,B\n질문,가,나\n"}, "lacks the column c, d"),
+        (KMMLU, {"data/Law-test.csv": "question,answer,A,B,C,D\n"}, "no items"),
+        (KMMLU, {"README.md": None, "data/Law-test.csv": None}, "44 subsets"),
+        (KOBEST, {"README.md": None, "wic/test.jsonl": None}, "lacks the subset wic"),
+    ],
+)
+def test_part_of_a_benchmark_is_an_error(benchmarks, repo, change, message):
+    benchmarks.put(repo, change)
+    with pytest.raises(api.GlanError, match=message):
+        load("kmmlu", "kobest")
+
+
+def test_a_revision_can_be_pinned(hub):
+    first = hub.put(KMMLU, kmmlu_files(2))
+    hub.put(KMMLU, kmmlu_files(3))
+    assert [len(load(name)[0].items) for name in (f"kmmlu@{first}", "kmmlu")] == [90, 135]
+
+
+def test_offline_a_whole_cache_works_and_part_of_one_fails(hub, monkeypatch, tmp_path):
+    hub.put(KMMLU, kmmlu_files())
+    online = load("kmmlu")[0].items
+    monkeypatch.setattr(constants, "HF_HUB_OFFLINE", True)
+    assert load("kmmlu")[0].items == online
+    with pytest.raises(api.GlanError, match="kobest did not load"):
+        load("kobest")
+    next((tmp_path / "hub-cache").rglob("Law-test.csv")).unlink()
+    with pytest.raises(api.GlanError, match=r"Law-test\.csv.*not cached"):
+        load("kmmlu")
+
+
+def test_a_local_copy_needs_no_card(tmp_path):
+    (tmp_path / "data").mkdir()
+    for name, text in kmmlu_files().items():
+        if name != "README.md":
+            (tmp_path / name).write_text(text, "utf-8")
+    copy = load(f"kmmlu={tmp_path}")[0]
+    assert (len(copy.items), {item.subject for item in copy.items}) == (135, set(SUBJECTS))
+
+
+def test_click_has_passages_and_lists(hub):
+    rows = pd.DataFrame({"id": ["a", "a"], "paragraph": ["지문", ""], "question": ["하나?", "둘?"], "choices": [["가", "나"]] * 2, "answer": "가"})
+    hub.put("EunsuKim/CLIcK", {"data/train-00000-of-00001.parquet": rows.to_parquet()})
+    assert load("click")[0].items == [Item("하나?", "지문", ("가", "나"), "가"), Item("둘?", "", ("가", "나"), "가")]
+
+
+@pytest.mark.parametrize(
+    ("row", "flags"),
+    [
+        ({"Question": "질문", "option_1": "가", "option_2": "나"}, {}),
+        ({"문제": "질문", "보기1": "가", "보기2": "나"}, {}),
+        ({"question": "질문", "choices": {"text": ["가", "나"], "label": ["A", "B"]}}, {}),
+        ({"premise": "질문", "question": "원인", "alternative_1": "가", "alternative_2": "나"}, {}),
+        ({"q": "질문", "x": "가", "y": "나"}, {"stem_column": "Q", "option_columns": "x, y"}),
+    ],
+)
+def test_a_files_columns_are_recognised_or_named(row, flags, tmp_path):
+    (found,) = load(write_jsonl(tmp_path / "my.exam.jsonl", [row]), **flags)
+    assert (found.name, found.items) == ("my.exam", [Item("질문", options=("가", "나"))])
+
+
+def test_mistakes_name_their_cause(tmp_path):
+    pq.write_table(pa.table({"q": ["질문"]}), tmp_path / "odd.parquet")
+    (tmp_path / "total.csv").write_text("question,A,B\n질문,가,나\nTotal,,\n", "utf-8")
+    for wanted, message in (
+        ([tmp_path / "odd.parquet"], "--stem-column"),
+        ([tmp_path / "total.csv"], "line 3.*no options"),
+        (["kmlu"], "no known benchmark"),
+        ([EXAM, EXAM], "Two benchmarks"),
+    ):
+        with pytest.raises(api.GlanError, match=message):
+            api.audit(as_rows(["질문"]), tmp_path / "out", benchmark=wanted)

@@ -1,0 +1,48 @@
+import datasets
+import pytest
+from support import SAMPLE, glan, read_jsonl
+
+from glan import api
+
+FIRST = read_jsonl(SAMPLE)[0]
+USER, ASSISTANT = {"role": "user", "content": FIRST["question"]}, {"role": "assistant", "content": FIRST["answer"]}
+FORMATS = {
+    "messages": {"messages": [USER, ASSISTANT]},
+    "prompt-completion": {"prompt": [USER], "completion": [ASSISTANT]},
+    "alpaca": {"instruction": FIRST["question"], "input": "", "output": FIRST["answer"]},
+    "sharegpt": {"conversations": [{"from": "human", "value": FIRST["question"]}, {"from": "gpt", "value": FIRST["answer"]}]},
+}
+
+
+@pytest.mark.parametrize(("suffix", "loader"), [("jsonl", "json"), ("parquet", "parquet")])
+@pytest.mark.parametrize("format", FORMATS)
+def test_each_format_loads(format, suffix, loader, tmp_path):
+    result = api.export(SAMPLE, format=format, out=tmp_path / f"rows.{suffix}", config="raw")
+    rows = datasets.load_dataset(loader, data_files=str(result.out), split="train")
+    assert len(rows) == result.rows == 28 and rows[0] == FORMATS[format]
+
+
+def test_a_system_turn_gets_its_own_alpaca_column(tmp_path):
+    api.export(SAMPLE, format="alpaca", out=tmp_path / "rows.jsonl", config="raw", system_turn=True)
+    assert read_jsonl(tmp_path / "rows.jsonl")[0] == FORMATS["alpaca"] | {"system": "과목: General Biology\n수준: 100"}
+
+
+def test_sft_is_the_default_and_test_rows_stay_out(demo, tmp_path):
+    done = glan("export", SAMPLE, "--release", demo.out, "--format", "prompt-completion", "--out", tmp_path / "train.jsonl")
+    assert "leak 3, refusal 1, loop 1, unfinished 1, too long 1, repeat 2" in done.stdout
+    api.export(demo.out, format="prompt-completion", out=tmp_path / "test.jsonl", split="test")
+    for name, split in datasets.load_dataset(str(demo.out), "sft").items():
+        assert read_jsonl(tmp_path / f"{name}.jsonl") == split.remove_columns("id").to_list()
+
+
+def test_only_our_own_unedited_file_is_replaced(tmp_path):
+    out = tmp_path / "rows.jsonl"
+    for levels in ([100], [100, 200]):
+        api.export(SAMPLE, format="alpaca", out=out, config="raw", levels=levels)
+    with pytest.raises(api.GlanError, match="is the source"):
+        api.export(out, format="messages", out=out, config="raw")
+    assert len(read_jsonl(out)) == 6
+    out.write_text("mine")
+    with pytest.raises(api.GlanError, match="did not write it"):
+        api.export(SAMPLE, format="alpaca", out=out, config="raw")
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["mine"]
