@@ -11,9 +11,9 @@ _DATASETS = tempfile.TemporaryDirectory()
 os.environ["HF_DATASETS_CACHE"] = _DATASETS.name
 
 import pytest  # noqa: E402
-from support.hub import Hub  # noqa: E402
 
 from glan import api  # noqa: E402
+from support.hub import Hub  # noqa: E402
 
 
 def pytest_addoption(parser):
@@ -44,7 +44,11 @@ def hub(tmp_path, monkeypatch):
 
     with Hub() as server:
         cache = str(tmp_path / "hub-cache")
-        for name, value in (("HF_ENDPOINT", server.url), ("HF_HUB_CACHE", cache), ("HF_TOKEN", server.token)):
+        for name, value in (
+            ("HF_ENDPOINT", server.url),
+            ("HF_HUB_CACHE", cache),
+            ("HF_TOKEN", server.token),
+        ):
             monkeypatch.setenv(name, value)
         monkeypatch.setenv("HF_HOME", str(tmp_path / "hf-home"))
         monkeypatch.setattr(constants, "ENDPOINT", server.url)

@@ -4,11 +4,11 @@ from collections import Counter
 
 import datasets
 import pytest
-from support import CHAT_MODEL, EXAM, ROOT, SAMPLE, make_rows, python, read_jsonl, write_jsonl
 
 import glan_qna_kr
 from glan import api
 from glan_qna_kr import load
+from support import CHAT_MODEL, EXAM, ROOT, SAMPLE, make_rows, python, read_jsonl, write_jsonl
 
 ROWS = read_jsonl(SAMPLE)
 FIVE = ["question", "subject", "level", "subtopics", "answer"]
@@ -17,7 +17,9 @@ DOMAINS = SAMPLE.with_name("domains.csv")
 
 def test_raw_is_the_source_value_for_value():
     raw = load(source=SAMPLE)["train"]
-    assert raw.to_list() == ROWS and raw.features == glan_qna_kr.FEATURES and raw.column_names == FIVE
+    assert (
+        raw.to_list() == ROWS and raw.features == glan_qna_kr.FEATURES and raw.column_names == FIVE
+    )
 
 
 def test_answer_clipped_cuts_only_what_is_too_long():
@@ -34,21 +36,33 @@ def test_each_edge_belongs_to_the_lower_bucket():
     rows = [ROWS[0] | {"answer": "가" * size} for size in (512, 513, 2048, 2049, 8192, 8193)]
 
     def buckets(**options):
-        return {name: list(split["id"]) for name, split in load("answer-bucketed", source=rows, **options).items()}
+        return {
+            name: list(split["id"])
+            for name, split in load("answer-bucketed", source=rows, **options).items()
+        }
 
     assert buckets() == {"short": [0], "medium": [1, 2], "long": [3, 4], "extreme": [5]}
     assert buckets(bucket_edges=[10, 2048, 9000]) == {"medium": [0, 1, 2], "long": [3, 4, 5]}
 
 
 def test_options_compose():
-    rows = load("tag-masked", source=SAMPLE, max_answer_chars=100, levels=[100, 900], domain_map=DOMAINS)["train"]
+    rows = load(
+        "tag-masked", source=SAMPLE, max_answer_chars=100, levels=[100, 900], domain_map=DOMAINS
+    )["train"]
     assert rows.column_names == [*FIVE, "id", "clipped", "length_bucket", "domain"]
-    assert list(rows["id"]) == [0, 1, 2, 25, 26, 27] and list(rows["domain"])[:3] == ["STEM", "STEM", "social sciences"]
+    assert list(rows["id"]) == [0, 1, 2, 25, 26, 27] and list(rows["domain"])[:3] == [
+        "STEM",
+        "STEM",
+        "social sciences",
+    ]
     assert {*rows["subject"], *rows["subtopics"]} == {""} and max(map(len, rows["answer"])) <= 100
     assert list(rows["question"]) == [ROWS[id]["question"] for id in rows["id"]]
 
 
-@pytest.mark.parametrize(("option", "dropped"), [("drop_loops", {20}), ("drop_refusals", {18}), ("drop_unfinished", {11, 20})])
+@pytest.mark.parametrize(
+    ("option", "dropped"),
+    [("drop_loops", {20}), ("drop_refusals", {18}), ("drop_unfinished", {11, 20})],
+)
 def test_each_fault_can_be_dropped(option, dropped):
     assert set(range(28)) - set(load(source=SAMPLE, **{option: True})["train"]["id"]) == dropped
 
@@ -57,7 +71,14 @@ def test_sft_drops_what_a_trainer_should_not_see(demo):
     sft = datasets.load_dataset(str(demo.out), "sft", split="all")
     assert sft.column_names == ["prompt", "completion", "id"]
     assert set(range(28)) - set(sft["id"]) == {13, 16, 19, 18, 20, 11, 25, 7, 9}
-    assert demo.build.configs["sft"].removed == {"leak": 3, "refusal": 1, "loop": 1, "unfinished": 1, "too_long": 1, "repeat": 2}
+    assert demo.build.configs["sft"].removed == {
+        "leak": 3,
+        "refusal": 1,
+        "loop": 1,
+        "unfinished": 1,
+        "too_long": 1,
+        "repeat": 2,
+    }
     row = sft[0]
     assert row["prompt"] == [{"role": "user", "content": ROWS[row["id"]]["question"]}]
     assert row["completion"] == [{"role": "assistant", "content": ROWS[row["id"]]["answer"]}]
@@ -85,16 +106,29 @@ def test_tags_are_translated_and_the_missing_reported(demo, tmp_path):
     with pytest.warns(UserWarning, match="Photosynthesis"):
         row = load(source=ROWS[:1], tag_map=glossary)["train"][0]
     assert (row["subject"], row["subtopics"]) == ("일반생물학", "Photosynthesis, 세포")
-    assert api.build(ROWS[:1], tmp_path / "out", tag_map=glossary).configs["answer-clipped"].untranslated_tags == ["Photosynthesis"]
+    assert api.build(ROWS[:1], tmp_path / "out", tag_map=glossary).configs[
+        "answer-clipped"
+    ].untranslated_tags == ["Photosynthesis"]
     with pytest.warns(UserWarning, match="lacks"):
-        sft = load("sft", source=demo.out, tag_map=glossary, system_turn=True, split="all").sort("id")
+        sft = load("sft", source=demo.out, tag_map=glossary, system_turn=True, split="all").sort(
+            "id"
+        )
     assert sft[0]["prompt"][0] == {"role": "system", "content": "과목: 일반생물학\n수준: 100"}
 
 
 def test_domains_filter_and_stratify():
-    rows = [row | {"subject": "Calculus" if n % 4 else "Civil Law"} for n, row in enumerate(make_rows(400))]
-    assert set(load(source=rows, domain_map=DOMAINS, domains=["LAW"])["train"]["subject"]) == {"Civil Law"}
-    counts = Counter(load("level-stratified", source=rows, domain_map=DOMAINS, stratify="domain")["train"]["domain"])
+    rows = [
+        row | {"subject": "Calculus" if n % 4 else "Civil Law"}
+        for n, row in enumerate(make_rows(400))
+    ]
+    assert set(load(source=rows, domain_map=DOMAINS, domains=["LAW"])["train"]["subject"]) == {
+        "Civil Law"
+    }
+    counts = Counter(
+        load("level-stratified", source=rows, domain_map=DOMAINS, stratify="domain")["train"][
+            "domain"
+        ]
+    )
     assert counts["law"] == counts["STEM"] > 90
 
 
@@ -107,7 +141,11 @@ def test_domains_filter_and_stratify():
         ("raw", {"max_answer_tokens": 5}, "needs --tokenizer"),
         ("raw", {"tokenizer": CHAT_MODEL}, "needs a token budget"),
         ("raw", {"max_answer_tokens": 5, "tokenizer": str(ROOT / "docs")}, "did not load"),
-        ("raw", {"max_example_tokens": 5, "tokenizer": "FacebookAI/xlm-roberta-base"}, "chat template"),
+        (
+            "raw",
+            {"max_example_tokens": 5, "tokenizer": "FacebookAI/xlm-roberta-base"},
+            "chat template",
+        ),
         ("raw", {"overlong": "drop"}, "needs a length budget"),
         ("raw", {"upsample": True}, "needs --stratify"),
         ("raw", {"domains": ["law"]}, "needs --domain-map"),
@@ -155,6 +193,11 @@ try:
 except api.GlanError as error:
     print(error)
 """
-    *loaded, without_extra = python(code, old, env=os.environ | {"HF_HOME": str(tmp_path)}).splitlines()
-    assert loaded == [f"{name} {sum(split.rows for split in config.splits.values())} True" for name, config in demo.build.configs.items()]
+    *loaded, without_extra = python(
+        code, old, env=os.environ | {"HF_HOME": str(tmp_path)}
+    ).splitlines()
+    assert loaded == [
+        f"{name} {sum(split.rows for split in config.splits.values())} True"
+        for name, config in demo.build.configs.items()
+    ]
     assert "needs the `semantic` extra" in without_extra

@@ -4,9 +4,9 @@ import pty
 import subprocess
 
 import pytest
-from support import EXAM, GLAN, SAMPLE, glan, make_rows, python, write_jsonl
 
 from glan import api
+from support import EXAM, GLAN, SAMPLE, glan, make_rows, python, write_jsonl
 
 
 def test_help_imports_nothing_heavy():
@@ -24,12 +24,34 @@ def test_results_go_to_stdout_as_a_table_or_json(tmp_path):
 def test_a_leak_fails_only_when_asked(tmp_path):
     clean = write_jsonl(tmp_path / "clean.jsonl", make_rows(3))
     runs = [(SAMPLE,), (SAMPLE, "--fail-on-leak"), (clean, "--fail-on-leak")]
-    assert [glan("audit", *run, "--benchmark", EXAM, "--out", tmp_path / "out").returncode for run in runs] == [0, 1, 0]
+    assert [
+        glan("audit", *run, "--benchmark", EXAM, "--out", tmp_path / "out").returncode
+        for run in runs
+    ] == [0, 1, 0]
 
 
 def test_lists_take_commas_spaces_or_repeats(tmp_path):
-    done = glan("build", SAMPLE, "--config", "answer-bucketed", "--levels", "100,200", "--levels", 900, "--bucket-edges", 60, 90, 120, "--out", tmp_path, "--json")
-    assert json.loads(done.stdout)["configs"]["answer-bucketed"]["options"] == {"levels": [100, 200, 900], "bucket_edges": [60, 90, 120]}
+    done = glan(
+        "build",
+        SAMPLE,
+        "--config",
+        "answer-bucketed",
+        "--levels",
+        "100,200",
+        "--levels",
+        900,
+        "--bucket-edges",
+        60,
+        90,
+        120,
+        "--out",
+        tmp_path,
+        "--json",
+    )
+    assert json.loads(done.stdout)["configs"]["answer-bucketed"]["options"] == {
+        "levels": [100, 200, 900],
+        "bucket_edges": [60, 90, 120],
+    }
 
 
 @pytest.mark.parametrize(
@@ -58,11 +80,22 @@ def test_an_unknown_keyword_is_an_error(tmp_path):
 
 def test_a_terminal_gets_progress_bars(tmp_path):
     screen, terminal = pty.openpty()
-    subprocess.run([GLAN, "stats", SAMPLE, "--out", tmp_path], stderr=terminal, env=os.environ | {"TERM": "xterm"}, check=True)
+    subprocess.run(
+        [GLAN, "stats", SAMPLE, "--out", tmp_path],
+        stderr=terminal,
+        env=os.environ | {"TERM": "xterm"},
+        check=True,
+    )
     assert "Reading rows" in os.read(screen, 1 << 16).decode()
 
 
 def test_kernels_compile_once_into_the_users_cache_and_say_so(tmp_path):
     environment = os.environ | {"GLAN_CACHE": str(tmp_path / "cache")}
-    first, second = (glan("domains", SAMPLE, "--out", tmp_path / "map.csv", env=environment) for _ in range(2))
-    assert "Compiling" in first.stderr and second.stderr == "" and list((tmp_path / "cache/kernels").rglob("*.nbc"))
+    first, second = (
+        glan("domains", SAMPLE, "--out", tmp_path / "map.csv", env=environment) for _ in range(2)
+    )
+    assert (
+        "Compiling" in first.stderr
+        and second.stderr == ""
+        and list((tmp_path / "cache/kernels").rglob("*.nbc"))
+    )

@@ -2,10 +2,10 @@ import random
 from itertools import combinations
 
 import pytest
-from support import as_rows, awkward_text, jaccard, normal, shared, trigrams, words
 
 from glan import api
 from glan.dedup import exact, join
+from support import as_rows, awkward_text, jaccard, normal, shared, trigrams, words
 
 
 def reference(questions, threshold):
@@ -19,7 +19,10 @@ def reference(questions, threshold):
 
 
 def found(questions, out, **flags):
-    return [tuple(pair.values()) for pair in api.dedup(as_rows(questions), out, **flags).pairs.to_pylist()]
+    return [
+        tuple(pair.values())
+        for pair in api.dedup(as_rows(questions), out, **flags).pairs.to_pylist()
+    ]
 
 
 def with_edits(rng, originals, copies):
@@ -47,7 +50,12 @@ def test_every_pair_equals_the_reference(threshold, tmp_path):
 
 def test_pairs_exactly_on_the_threshold_are_kept(tmp_path):
     letters = [chr(0xAC00 + i) for i in range(11_000)]
-    texts = ["".join(letters[start : start + 2 + size * k]) for k in range(1, 41) for start in [sum(range(k)) * 13] for size in (9, 10)]
+    texts = [
+        "".join(letters[start : start + 2 + size * k])
+        for k in range(1, 41)
+        for start in [sum(range(k)) * 13]
+        for size in (9, 10)
+    ]
     assert found(texts, tmp_path) == [(row, row + 1, 0.9) for row in range(0, 80, 2)]
 
 
@@ -72,7 +80,9 @@ def test_copies_pair_with_their_first_row_alone(tmp_path):
 
 def test_a_chain_of_near_pairs_is_one_cluster(tmp_path):
     text = words(random.Random(0), 60)
-    result = api.dedup(as_rows(["다른 질문", text[:170], text[:200], text[:185], text[:170] + " "]), tmp_path)
+    result = api.dedup(
+        as_rows(["다른 질문", text[:170], text[:200], text[:185], text[:170] + " "]), tmp_path
+    )
     assert result.clusters.to_pydict() == {"row": [1, 2, 3, 4], "cluster": [1, 1, 1, 1]}
     assert result.manifest.near_pairs == 2
 
@@ -81,7 +91,10 @@ def test_minhash_verifies_its_pairs_and_meets_its_stated_recall(tmp_path):
     rng = random.Random(0)
     questions = ["가", "나", *with_edits(rng, [words(rng, 40) for _ in range(150)], 5)]
     result = api.dedup(as_rows(questions), tmp_path, method="minhash", threshold=0.8)
-    pairs, expected = {tuple(pair.values()) for pair in result.pairs.to_pylist()}, set(reference(questions, 0.8))
+    pairs, expected = (
+        {tuple(pair.values()) for pair in result.pairs.to_pylist()},
+        set(reference(questions, 0.8)),
+    )
     assert pairs <= expected
     assert len(pairs) / len(expected) >= result.manifest.method.recall >= 0.99
 
@@ -89,8 +102,13 @@ def test_minhash_verifies_its_pairs_and_meets_its_stated_recall(tmp_path):
 def test_the_papers_probe_says_what_it_could_miss(tmp_path):
     rng = random.Random(0)
     questions = list(with_edits(rng, [words(rng, 30) for _ in range(5000)], 1))
-    full, probe = (api.dedup(as_rows(questions), tmp_path, protocol=name).manifest for name in ("full", "paper"))
-    assert probe.method.rows_compared == 5000 and probe.method.recall == pytest.approx(0.25, abs=0.001)
+    full, probe = (
+        api.dedup(as_rows(questions), tmp_path, protocol=name).manifest
+        for name in ("full", "paper")
+    )
+    assert probe.method.rows_compared == 5000 and probe.method.recall == pytest.approx(
+        0.25, abs=0.001
+    )
     assert probe.redundant_rows == full.redundant_rows
     assert probe.near_pairs == pytest.approx(full.near_pairs / 4, rel=0.2)
 

@@ -1,16 +1,24 @@
 import datasets
 import pytest
-from support import SAMPLE, glan, read_jsonl
 
 from glan import api
+from support import SAMPLE, glan, read_jsonl
 
 FIRST = read_jsonl(SAMPLE)[0]
-USER, ASSISTANT = {"role": "user", "content": FIRST["question"]}, {"role": "assistant", "content": FIRST["answer"]}
+USER, ASSISTANT = (
+    {"role": "user", "content": FIRST["question"]},
+    {"role": "assistant", "content": FIRST["answer"]},
+)
 FORMATS = {
     "messages": {"messages": [USER, ASSISTANT]},
     "prompt-completion": {"prompt": [USER], "completion": [ASSISTANT]},
     "alpaca": {"instruction": FIRST["question"], "input": "", "output": FIRST["answer"]},
-    "sharegpt": {"conversations": [{"from": "human", "value": FIRST["question"]}, {"from": "gpt", "value": FIRST["answer"]}]},
+    "sharegpt": {
+        "conversations": [
+            {"from": "human", "value": FIRST["question"]},
+            {"from": "gpt", "value": FIRST["answer"]},
+        ]
+    },
 }
 
 
@@ -24,11 +32,22 @@ def test_each_format_loads(format, suffix, loader, tmp_path):
 
 def test_a_system_turn_gets_its_own_alpaca_column(tmp_path):
     api.export(SAMPLE, format="alpaca", out=tmp_path / "rows.jsonl", config="raw", system_turn=True)
-    assert read_jsonl(tmp_path / "rows.jsonl")[0] == FORMATS["alpaca"] | {"system": "과목: General Biology\n수준: 100"}
+    assert read_jsonl(tmp_path / "rows.jsonl")[0] == FORMATS["alpaca"] | {
+        "system": "과목: General Biology\n수준: 100"
+    }
 
 
 def test_sft_is_the_default_and_test_rows_stay_out(demo, tmp_path):
-    done = glan("export", SAMPLE, "--release", demo.out, "--format", "prompt-completion", "--out", tmp_path / "train.jsonl")
+    done = glan(
+        "export",
+        SAMPLE,
+        "--release",
+        demo.out,
+        "--format",
+        "prompt-completion",
+        "--out",
+        tmp_path / "train.jsonl",
+    )
     assert "leak 3, refusal 1, loop 1, unfinished 1, too long 1, repeat 2" in done.stdout
     api.export(demo.out, format="prompt-completion", out=tmp_path / "test.jsonl", split="test")
     for name, split in datasets.load_dataset(str(demo.out), "sft").items():

@@ -6,10 +6,10 @@ from collections import Counter
 
 import pytest
 import yaml
-from support import EXAM, GLAN, glan, read_jsonl, snapshot
-from support.chat import Chat
 
 from glan import api
+from support import EXAM, GLAN, glan, read_jsonl, snapshot
+from support.chat import Chat
 
 
 @pytest.fixture
@@ -20,29 +20,58 @@ def chat(monkeypatch):
 
 
 def generate(chat, out, **flags):
-    return api.generate(**{"base_url": f"{chat.url}/v1", "model": "model", "out": out, "rows": 36} | flags)
+    return api.generate(
+        **{"base_url": f"{chat.url}/v1", "model": "model", "out": out, "rows": 36} | flags
+    )
 
 
 def test_rows_are_even_and_go_straight_into_refresh(chat, tmp_path):
     planned = generate(chat, tmp_path / "made", rows=400, dry_run=True)
     assert not chat.requests and not list(tmp_path.iterdir())
     result = generate(chat, tmp_path / "made", rows=400)
-    assert result.requests == planned.requests == Counter(request["stage"] for request in chat.requests)
+    assert (
+        result.requests
+        == planned.requests
+        == Counter(request["stage"] for request in chat.requests)
+    )
     assert result.tokens["completion"] == 3 * len(chat.requests) and result.failure is None
     rows = read_jsonl(result.out)
-    assert len(rows) == 400 and list(rows[0]) == ["question", "subject", "level", "subtopics", "answer"]
+    assert len(rows) == 400 and list(rows[0]) == [
+        "question",
+        "subject",
+        "level",
+        "subtopics",
+        "answer",
+    ]
     assert set(Counter(row["subject"] for row in rows).values()) == {4}
     assert set(Counter(row["level"] for row in rows).values()) == {44, 45}
-    assert len({re.search("concepts: (.*)", prompt)[1] for prompt in chat.prompts("question")}) == 400
+    assert (
+        len({re.search("concepts: (.*)", prompt)[1] for prompt in chat.prompts("question")}) == 400
+    )
 
     facts = yaml.safe_load((tmp_path / "made/facts.yaml").read_bytes())
-    assert facts["producer"] == "model" and facts["settings"]["language"] == "Korean" and len(facts["prompts"]) == 4
-    assert api.refresh(tmp_path / "made", tmp_path / "release", benchmark=EXAM, facts=tmp_path / "made/facts.yaml").stats.rows == 400
+    assert (
+        facts["producer"] == "model"
+        and facts["settings"]["language"] == "Korean"
+        and len(facts["prompts"]) == 4
+    )
+    assert (
+        api.refresh(
+            tmp_path / "made",
+            tmp_path / "release",
+            benchmark=EXAM,
+            facts=tmp_path / "made/facts.yaml",
+        ).stats.rows
+        == 400
+    )
     assert "Producer: model" in (tmp_path / "release/README.md").read_text("utf-8")
 
 
 def test_the_seed_decides_the_rows(chat, tmp_path):
-    first, again, other = (generate(chat, tmp_path / str(n), seed=seed).out.read_bytes() for n, seed in enumerate((0, 0, 1)))
+    first, again, other = (
+        generate(chat, tmp_path / str(n), seed=seed).out.read_bytes()
+        for n, seed in enumerate((0, 0, 1))
+    )
     assert first == again != other
 
 
@@ -60,7 +89,22 @@ def test_more_rows_keep_the_earlier_ones_and_pay_only_for_the_rest(chat, tmp_pat
 
 def test_a_killed_run_resumes_without_paying_twice(chat, tmp_path):
     chat.delay = 0.02
-    run = subprocess.Popen([GLAN, "generate", "--base-url", chat.url, "--model", "model", "--rows", "80", "--concurrency", "3", "--out", tmp_path])
+    run = subprocess.Popen(
+        [
+            GLAN,
+            "generate",
+            "--base-url",
+            chat.url,
+            "--model",
+            "model",
+            "--rows",
+            "80",
+            "--concurrency",
+            "3",
+            "--out",
+            tmp_path,
+        ]
+    )
     while run.poll() is None and len(chat.prompts("answer")) < 20:
         time.sleep(0.005)
     run.kill()
@@ -77,18 +121,47 @@ def test_a_killed_run_resumes_without_paying_twice(chat, tmp_path):
 def test_bad_replies_are_counted_left_out_and_replaced(chat, tmp_path):
     chat.faults = {
         "syllabus": [{"content": "{not json"}],
-        "question": [{"content": " "}, {"content": None}, {"status": 400, "code": "content_filter"}, {"content": "같은 질문"}, {"content": "같은 질문"}],
+        "question": [
+            {"content": " "},
+            {"content": None},
+            {"status": 400, "code": "content_filter"},
+            {"content": "같은 질문"},
+            {"content": "같은 질문"},
+        ],
         "answer": [{"content": "DO NOT KNOW"}, {"finish": "length"}, {"finish": "content_filter"}],
     }
     result = generate(chat, tmp_path)
-    assert result.left_out == {"malformed": 1, "empty": 2, "filtered": 2, "repeated": 1, "refused": 1, "truncated": 1}
-    assert result.rows == 36 and all(row["answer"].endswith("답입니다.") for row in read_jsonl(result.out))
+    assert result.left_out == {
+        "malformed": 1,
+        "empty": 2,
+        "filtered": 2,
+        "repeated": 1,
+        "refused": 1,
+        "truncated": 1,
+    }
+    assert result.rows == 36 and all(
+        row["answer"].endswith("답입니다.") for row in read_jsonl(result.out)
+    )
 
 
 def test_a_run_that_ends_short_says_so(chat, tmp_path):
     chat.faults = {"answer": [{"content": "DO NOT KNOW"}] * 99}
-    done = glan("generate", "--base-url", chat.url, "--model", "model", "--rows", 8, "--out", tmp_path / "refused")
-    assert done.returncode == 1 and "8 short of --rows" in done.stderr and len(chat.prompts("answer")) == 12
+    done = glan(
+        "generate",
+        "--base-url",
+        chat.url,
+        "--model",
+        "model",
+        "--rows",
+        8,
+        "--out",
+        tmp_path / "refused",
+    )
+    assert (
+        done.returncode == 1
+        and "8 short of --rows" in done.stderr
+        and len(chat.prompts("answer")) == 12
+    )
     chat.faults, chat.sessions = {"subjects": [{"content": "no"}] * 99}, 1
     assert generate(chat, tmp_path / "malformed", rows=4).requests == {"subjects": 3}
     chat.faults = {}
@@ -96,14 +169,29 @@ def test_a_run_that_ends_short_says_so(chat, tmp_path):
 
 
 def test_retry_after_is_honoured(chat, tmp_path):
-    chat.faults = {"subjects": [{"status": 429, "headers": {"Retry-After": 1}}], "answer": [{"status": 503}]}
+    chat.faults = {
+        "subjects": [{"status": 429, "headers": {"Retry-After": 1}}],
+        "answer": [{"status": 503}],
+    }
     assert generate(chat, tmp_path, rows=4).rows == 4
     assert chat.requests[1]["time"] - chat.requests[0]["time"] >= 1
 
 
-@pytest.mark.parametrize(("key", "model", "advice"), [("sk-wrong-secret", "model", "Check the key"), (Chat.key, "other", "Check --model")])
+@pytest.mark.parametrize(
+    ("key", "model", "advice"),
+    [("sk-wrong-secret", "model", "Check the key"), (Chat.key, "other", "Check --model")],
+)
 def test_a_bad_key_or_model_costs_one_request_and_shows_no_key(chat, tmp_path, key, model, advice):
-    done = glan("generate", "--base-url", chat.url, "--model", model, "--out", tmp_path, env=os.environ | {"OPENAI_API_KEY": key})
+    done = glan(
+        "generate",
+        "--base-url",
+        chat.url,
+        "--model",
+        model,
+        "--out",
+        tmp_path,
+        env=os.environ | {"OPENAI_API_KEY": key},
+    )
     assert done.returncode == 2 and advice in done.stderr and len(chat.requests) == 1
     assert key not in done.stdout + done.stderr + str(snapshot(tmp_path))
 
@@ -111,7 +199,21 @@ def test_a_bad_key_or_model_costs_one_request_and_shows_no_key(chat, tmp_path, k
 def test_azure_and_a_users_own_disciplines_and_prompt(chat, tmp_path):
     (tmp_path / "question.jinja").write_text("Ask about {{ concepts | join }} in {{ language }}.")
     (tmp_path / "fields.txt").write_text("판소리\r\n\r\n", "utf-8-sig")
-    generate(chat, tmp_path / "out", rows=8, api_version="2024-10-21", templates=tmp_path, disciplines=tmp_path / "fields.txt", language="Japanese", base_url=chat.url)
-    assert chat.requests[0]["path"] == "/openai/deployments/model/chat/completions?api-version=2024-10-21"
-    assert "courses in 판소리." in chat.prompts("subjects")[0] and chat.prompts("question")[0].endswith("in Japanese.")
+    generate(
+        chat,
+        tmp_path / "out",
+        rows=8,
+        api_version="2024-10-21",
+        templates=tmp_path,
+        disciplines=tmp_path / "fields.txt",
+        language="Japanese",
+        base_url=chat.url,
+    )
+    assert (
+        chat.requests[0]["path"]
+        == "/openai/deployments/model/chat/completions?api-version=2024-10-21"
+    )
+    assert "courses in 판소리." in chat.prompts("subjects")[0] and chat.prompts("question")[
+        0
+    ].endswith("in Japanese.")
     assert chat.key not in str(snapshot(tmp_path))

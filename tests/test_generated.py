@@ -2,9 +2,8 @@
 
 import shutil
 
-from support import ROOT
-
 from glan.manifest.io import json_schemas
+from support import ROOT
 
 
 def test_the_schemas_are_fresh(request):
@@ -21,5 +20,9 @@ def test_the_demos_card_is_fresh(demo, request):
         shutil.copytree(demo.out / "assets", folder / "assets")
         for name in cards:
             shutil.copy(demo.out / name, folder)
-    assert [(folder / name).read_bytes() for name in cards] == [(demo.out / name).read_bytes() for name in cards]
-    assert sorted(path.name for path in folder.glob("assets/*")) == sorted(path.name for path in demo.out.glob("assets/*"))
+    assert [(folder / name).read_bytes() for name in cards] == [
+        (demo.out / name).read_bytes() for name in cards
+    ]
+    assert sorted(path.name for path in folder.glob("assets/*")) == sorted(
+        path.name for path in demo.out.glob("assets/*")
+    )

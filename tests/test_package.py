@@ -4,9 +4,15 @@ import sys
 import zipfile
 
 import pytest
+
 from support import ROOT
 
-PACKAGES = {"tools/glan/": "glan/", "card/": "glan_card/", "manifests/": "glan_manifests/", "glan_qna_kr.py": "glan_qna_kr.py"}
+PACKAGES = {
+    "tools/glan/": "glan/",
+    "card/": "glan_card/",
+    "manifests/": "glan_manifests/",
+    "glan_qna_kr.py": "glan_qna_kr.py",
+}
 
 
 def run(*command, **options):
@@ -17,11 +23,17 @@ def run(*command, **options):
 def checkout(tmp_path_factory):
     """The working tree as a fresh repository, without build products."""
     copy = tmp_path_factory.mktemp("checkout")
-    for name in run("git", "ls-files", "--cached", "--others", "--exclude-standard", cwd=ROOT).splitlines():
+    for name in run(
+        "git", "ls-files", "--cached", "--others", "--exclude-standard", cwd=ROOT
+    ).splitlines():
         if (ROOT / name).exists():
             (copy / name).parent.mkdir(parents=True, exist_ok=True)
             shutil.copy(ROOT / name, copy / name)
-    for command in (["init", "-q"], ["add", "."], ["-c", "user.name=test", "-c", "user.email=test@example.com", "commit", "-qm", "All"]):
+    for command in (
+        ["init", "-q"],
+        ["add", "."],
+        ["-c", "user.name=test", "-c", "user.email=test@example.com", "commit", "-qm", "All"],
+    ):
         run("git", *command, cwd=copy)
     return copy
 
@@ -34,8 +46,15 @@ def wheel(checkout):
 
 def test_the_wheel_holds_every_file(checkout, wheel):
     tracked = run("git", "ls-files", cwd=checkout).splitlines()
-    expected = {name.replace(folder, package, 1) for folder, package in PACKAGES.items() for name in tracked if name.startswith(folder)}
-    assert {name for name in zipfile.ZipFile(wheel).namelist() if ".dist-info" not in name} == expected
+    expected = {
+        name.replace(folder, package, 1)
+        for folder, package in PACKAGES.items()
+        for name in tracked
+        if name.startswith(folder)
+    }
+    assert {
+        name for name in zipfile.ZipFile(wheel).namelist() if ".dist-info" not in name
+    } == expected
 
 
 def test_the_demo_runs_from_the_wheel_and_from_a_git_url(checkout, wheel, tmp_path, request):
@@ -45,6 +64,8 @@ def test_the_demo_runs_from_the_wheel_and_from_a_git_url(checkout, wheel, tmp_pa
     run(sys.executable, "-m", "venv", tmp_path / "venv")
     for number, target in enumerate((wheel, f"git+{checkout.as_uri()}")):
         run(programs / "pip", "install", "-q", "-c", ROOT / "constraints.txt", target)
-        assert "sample-exam" in run(programs / "glan", "demo", "--out", f"release-{number}", cwd=tmp_path)
+        assert "sample-exam" in run(
+            programs / "glan", "demo", "--out", f"release-{number}", cwd=tmp_path
+        )
         assert "torch" not in run(programs / "pip", "list")
         run(programs / "pip", "uninstall", "-qy", "glan-qna-kr")

@@ -6,16 +6,22 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 import ray
-from support import EXAM, SAMPLE, make_rows, read_jsonl, snapshot, write_jsonl
 
 from glan import api
 from glan.stats import scan
+from support import EXAM, SAMPLE, make_rows, read_jsonl, snapshot, write_jsonl
 
 
 @pytest.fixture(scope="module")
 def cluster():
     os.environ |= {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0", "RAY_USAGE_STATS_ENABLED": "0"}
-    context = ray.init("local", num_cpus=2, include_dashboard=False, _node_ip_address="127.0.0.1", object_store_memory=200 << 20)
+    context = ray.init(
+        "local",
+        num_cpus=2,
+        include_dashboard=False,
+        _node_ip_address="127.0.0.1",
+        object_store_memory=200 << 20,
+    )
     yield context.address_info["gcs_address"]
     ray.shutdown()
 
@@ -37,7 +43,11 @@ def test_manifests_are_identical_with_a_worker_killed_mid_run(cluster, tmp_path,
         return scanner(batch)
 
     on_threads = run(tmp_path / "threads")
-    monkeypatch.setattr(scan.StatsScan, "scanner", staticmethod(partial(dying_once, scan._scan, rows[9000]["question"])))
+    monkeypatch.setattr(
+        scan.StatsScan,
+        "scanner",
+        staticmethod(partial(dying_once, scan._scan, rows[9000]["question"])),
+    )
     assert run(tmp_path / "ray", ray=cluster) == on_threads
     assert int(killed.read_text()) != os.getpid()
 

@@ -5,9 +5,9 @@ from collections import Counter
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from support import as_rows, make_rows, write_jsonl
 
 from glan import api
+from support import as_rows, make_rows, write_jsonl
 
 
 def test_figures_equal_plain_python(tmp_path):
@@ -15,16 +15,29 @@ def test_figures_equal_plain_python(tmp_path):
     stats = api.stats(rows, tmp_path)
     for column in ("question", "answer", "subtopics"):
         sizes, spread = [len(row[column]) for row in rows], stats.lengths[column]
-        assert (spread.min, spread.median, spread.max) == (min(sizes), statistics.median(sizes), max(sizes))
+        assert (spread.min, spread.median, spread.max) == (
+            min(sizes),
+            statistics.median(sizes),
+            max(sizes),
+        )
         assert spread.mean == pytest.approx(statistics.mean(sizes))
-        assert spread.p99 == pytest.approx(statistics.quantiles(sizes, n=100, method="inclusive")[98])
+        assert spread.p99 == pytest.approx(
+            statistics.quantiles(sizes, n=100, method="inclusive")[98]
+        )
         edges = spread.histogram.edges
-        assert spread.histogram.counts == [sum(low <= s < high for s in sizes) for low, high in zip(edges, edges[1:], strict=False)]
+        assert spread.histogram.counts == [
+            sum(low <= s < high for s in sizes) for low, high in zip(edges, edges[1:], strict=False)
+        ]
     ratios = [len(row["answer"]) / len(row["question"]) for row in rows]
     assert stats.answer_question_ratio.median == pytest.approx(statistics.median(ratios), abs=1e-6)
     assert stats.levels == Counter(row["level"] for row in rows)
-    assert [(top.label, top.rows) for top in stats.subjects.top] == Counter(row["subject"] for row in rows).most_common()
-    assert [(top.label, top.rows) for top in stats.subtopics.top] == [("Basics", 5001), ("Methods", 5001)]
+    assert [(top.label, top.rows) for top in stats.subjects.top] == Counter(
+        row["subject"] for row in rows
+    ).most_common()
+    assert [(top.label, top.rows) for top in stats.subtopics.top] == [
+        ("Basics", 5001),
+        ("Methods", 5001),
+    ]
     assert stats.language["question"].hangul == 5001
 
 
@@ -45,13 +58,19 @@ def test_the_manifest_has_the_promised_keys(demo):
 
 def test_the_papers_protocol_takes_the_first_rows_and_a_probe(tmp_path):
     stats = api.stats(as_rows(["질문"] * 100_000 + ["훨씬 긴 질문"]), tmp_path, protocol="paper")
-    assert (stats.rows, stats.lengths["question"].max, stats.language["question"].hangul) == (100_001, 2, 200)
+    assert (stats.rows, stats.lengths["question"].max, stats.language["question"].hangul) == (
+        100_001,
+        2,
+        200,
+    )
 
 
 def test_the_fingerprint_follows_values_and_not_their_format(tmp_path):
     rows = make_rows(5000)
     pq.write_table(pa.Table.from_pylist(rows), tmp_path / "rows.parquet", row_group_size=77)
     same = [rows, tmp_path / "rows.parquet", write_jsonl(tmp_path / "rows.jsonl", rows)]
-    changed = [[rows[0] | {column: rows[1][column] * 2}, *rows[1:]] for column in rows[0]] + [rows[::-1]]
+    changed = [[rows[0] | {column: rows[1][column] * 2}, *rows[1:]] for column in rows[0]] + [
+        rows[::-1]
+    ]
     prints = [api.stats(source, tmp_path / "out").source.fingerprint for source in same + changed]
     assert len(set(prints[:3])) == 1 and len(set(prints)) == 1 + len(changed)

@@ -6,15 +6,24 @@ import pyarrow.parquet as pq
 import pytest
 import yaml
 from huggingface_hub import constants
-from support import EXAM, as_rows, make_rows, read_csv, words, write_jsonl
 
 from glan import api
 from glan.audit.benchmarks import load_benchmarks
 from glan.audit.items import Item
 from glan.audit.options import AuditOptions
+from support import EXAM, as_rows, make_rows, read_csv, words, write_jsonl
 
 KMMLU, KOBEST, HAERAE = "HAERAE-HUB/KMMLU", "skt/kobest_v1", "HAERAE-HUB/HAE_RAE_BENCH_1.1"
-SUBJECTS = ["math", "korean-history", "Computer-Science", "Biology", "Chemistry", "Economics", "Law", "Psychology"]
+SUBJECTS = [
+    "math",
+    "korean-history",
+    "Computer-Science",
+    "Biology",
+    "Chemistry",
+    "Economics",
+    "Law",
+    "Psychology",
+]
 SUBJECTS += [f"Subject-{n}" for n in range(37)]
 TASKS = {
     "boolq": ["paragraph", "question"],
@@ -23,7 +32,16 @@ TASKS = {
     "hellaswag": ["context", "ending_1", "ending_2", "ending_3", "ending_4"],
     "sentineg": ["sentence"],
 }
-SUBSETS = ["general_knowledge", "history", "loan_words", "standard_nomenclature", "rare_words", "date_understanding", "reading_comprehension", "lyrics_denoising"]
+SUBSETS = [
+    "general_knowledge",
+    "history",
+    "loan_words",
+    "standard_nomenclature",
+    "rare_words",
+    "date_understanding",
+    "reading_comprehension",
+    "lyrics_denoising",
+]
 
 
 def load(*wanted, **flags):
@@ -31,7 +49,10 @@ def load(*wanted, **flags):
 
 
 def with_card(paths, files):
-    configs = [{"config_name": name, "data_files": [{"split": "test", "path": path}]} for name, path in paths.items()]
+    configs = [
+        {"config_name": name, "data_files": [{"split": "test", "path": path}]}
+        for name, path in paths.items()
+    ]
     return files | {"README.md": f"---\n{yaml.safe_dump({'configs': configs})}---\n"}
 
 
@@ -43,19 +64,30 @@ def kmmlu_files(count=3):
     rng, paths = random.Random(0), {name.title(): f"data/{name}-test.csv" for name in SUBJECTS}
     columns = ["question", "answer", "A", "B", "C", "D", "Category", "Human Accuracy"]
     files = {path: frame(rng, columns, count).to_csv(index=False) for path in paths.values()}
-    return with_card(paths, files | {"data/Law-train.csv": frame(rng, columns, 9).to_csv(index=False)})
+    return with_card(
+        paths, files | {"data/Law-train.csv": frame(rng, columns, 9).to_csv(index=False)}
+    )
 
 
 @pytest.fixture
 def benchmarks(hub):
     rng = random.Random(1)
     hub.put(KMMLU, kmmlu_files(70))
-    tasks = {f"{task}/test.jsonl": frame(rng, columns, 310).assign(label=0).to_json(orient="records", lines=True) for task, columns in TASKS.items()}
+    tasks = {
+        f"{task}/test.jsonl": frame(rng, columns, 310)
+        .assign(label=0)
+        .to_json(orient="records", lines=True)
+        for task, columns in TASKS.items()
+    }
     hub.put(KOBEST, with_card({task: f"{task}/test.jsonl" for task in TASKS}, tasks))
     prompt = "다음 질문을 읽고 정답을 고르시오.\n\n### 질문:\n{}\n### 선택지:\n(A) 사과\n(B) 배\n### 정답:"
     subsets = {
         f"data/{name}-00000-of-00001.parquet": pd.DataFrame(
-            {"query": [prompt.format(words(rng, 12)) for _ in range(80)], "options": "['사과', '배']" if n % 2 else "사과 | 배", "answer": "(B)"}
+            {
+                "query": [prompt.format(words(rng, 12)) for _ in range(80)],
+                "options": "['사과', '배']" if n % 2 else "사과 | 배",
+                "answer": "(B)",
+            }
         ).to_parquet()
         for n, name in enumerate(SUBSETS)
     }
@@ -65,12 +97,18 @@ def benchmarks(hub):
 
 def test_the_defaults_are_the_papers_seven_sets_at_recorded_revisions(benchmarks, tmp_path):
     leak = load("kmmlu")[0].items[141]
-    result = api.audit([*make_rows(5), make_rows(1, 9)[0] | {"answer": leak.text}], tmp_path)
+    result = api.audit([*make_rows(5, 8), make_rows(1, 9)[0] | {"answer": leak.text}], tmp_path)
     sets = {found.name: found for found in result.manifest.benchmarks}
     assert list(sets) == ["kmmlu", *(f"kobest-{task}" for task in TASKS), "haerae"]
-    assert (sets["kmmlu"].items, len(sets["kmmlu"].subjects), sets["kmmlu"].revision) == (45 * 70, 45, benchmarks.head(KMMLU))
+    assert (sets["kmmlu"].items, len(sets["kmmlu"].subjects), sets["kmmlu"].revision) == (
+        45 * 70,
+        45,
+        benchmarks.head(KMMLU),
+    )
     assert sets["kmmlu"].subjects["Computer-Science"].flagged_items == 1
-    assert read_csv(tmp_path / "manifests/flagged-items.csv") == [{"benchmark": "kmmlu", "item": "141", "subject": "Computer-Science", "item_in_subject": "1"}]
+    assert read_csv(tmp_path / "manifests/flagged-items.csv") == [
+        {"benchmark": "kmmlu", "item": "141", "subject": "Computer-Science", "item_in_subject": "1"}
+    ]
 
 
 def test_prompts_are_stripped_and_options_parsed(benchmarks):
@@ -83,10 +121,17 @@ def test_prompts_are_stripped_and_options_parsed(benchmarks):
 def test_the_papers_sample_is_seeded_and_from_its_subjects(benchmarks):
     samples = [benchmark.paper_sample(0) for benchmark in load("kmmlu", "kobest", "haerae")]
     assert [len(sample.items) for sample in samples] == [500, 300, 300, 300, 300, 300, 500]
-    assert {item.subject.lower() for item in samples[0].items} == {name.lower() for name in SUBJECTS[:8]}
+    assert {item.subject.lower() for item in samples[0].items} == {
+        name.lower() for name in SUBJECTS[:8]
+    }
     assert "lyrics_denoising" not in {item.subject for item in samples[-1].items}
     whole = load("kmmlu")[0]
-    assert [whole.items[at] for at in samples[0].positions] == samples[0].items == whole.paper_sample(0).items != whole.paper_sample(1).items
+    assert (
+        [whole.items[at] for at in samples[0].positions]
+        == samples[0].items
+        == whole.paper_sample(0).items
+        != whole.paper_sample(1).items
+    )
 
 
 @pytest.mark.parametrize(
@@ -133,9 +178,20 @@ def test_a_local_copy_needs_no_card(tmp_path):
 
 
 def test_click_has_passages_and_lists(hub):
-    rows = pd.DataFrame({"id": ["a", "a"], "paragraph": ["지문", ""], "question": ["하나?", "둘?"], "choices": [["가", "나"]] * 2, "answer": "가"})
+    rows = pd.DataFrame(
+        {
+            "id": ["a", "a"],
+            "paragraph": ["지문", ""],
+            "question": ["하나?", "둘?"],
+            "choices": [["가", "나"]] * 2,
+            "answer": "가",
+        }
+    )
     hub.put("EunsuKim/CLIcK", {"data/train-00000-of-00001.parquet": rows.to_parquet()})
-    assert load("click")[0].items == [Item("하나?", "지문", ("가", "나"), "가"), Item("둘?", "", ("가", "나"), "가")]
+    assert load("click")[0].items == [
+        Item("하나?", "지문", ("가", "나"), "가"),
+        Item("둘?", "", ("가", "나"), "가"),
+    ]
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,5 @@
-from support import EXAM, SAMPLE, read_csv, snapshot
-
 from glan import api
+from support import EXAM, SAMPLE, read_csv, snapshot
 
 
 def test_the_page_marks_shared_text_and_sorts_by_score(page, tmp_path):
@@ -24,5 +23,7 @@ def test_the_page_marks_shared_text_and_sorts_by_score(page, tmp_path):
 
 def test_benchmark_text_is_on_the_review_page_alone(tmp_path):
     api.refresh(SAMPLE, tmp_path, benchmark=EXAM)
-    holders = [name for name, data in snapshot(tmp_path).items() if "크로마토그래피".encode() in data]
+    holders = [
+        name for name, data in snapshot(tmp_path).items() if "크로마토그래피".encode() in data
+    ]
     assert holders == ["review/index.html"]

@@ -1,8 +1,8 @@
 import pandas as pd
 import pytest
-from support import EXAM, make_rows, read_csv, read_jsonl, write_jsonl
 
 from glan import api
+from support import EXAM, make_rows, read_csv, read_jsonl, write_jsonl
 
 QUESTION, ANSWER = "지시문\n\n자료", "답변입니다."
 LEAK = read_csv(EXAM)[0]["question"]
@@ -18,10 +18,20 @@ SHAPES = {
     "prompt": {"prompt": QUESTION, "completion": ANSWER},
     "chat prompt": {"prompt": [turn("user", QUESTION)], "completion": [turn("assistant", ANSWER)]},
     "messages": {"messages": [turn("user", QUESTION), turn("assistant", ANSWER)]},
-    "parts": {"messages": [turn("user", [{"type": "text", "text": QUESTION}]), turn("assistant", ANSWER)]},
-    "sharegpt": {"conversations": [{"from": "human", "value": QUESTION}, {"from": "gpt", "value": ANSWER}]},
+    "parts": {
+        "messages": [turn("user", [{"type": "text", "text": QUESTION}]), turn("assistant", ANSWER)]
+    },
+    "sharegpt": {
+        "conversations": [{"from": "human", "value": QUESTION}, {"from": "gpt", "value": ANSWER}]
+    },
 }
-CONVERSATION = [turn("system", "도우미입니다."), turn("user", "안녕?"), turn("assistant", "반갑습니다."), turn("user", "질문?"), turn("assistant", ANSWER)]
+CONVERSATION = [
+    turn("system", "도우미입니다."),
+    turn("user", "안녕?"),
+    turn("assistant", "반갑습니다."),
+    turn("user", "질문?"),
+    turn("assistant", ANSWER),
+]
 
 
 @pytest.mark.parametrize("suffix", ["jsonl", "csv"])
@@ -35,7 +45,10 @@ def test_each_shape_gives_its_question_and_answer(shape, suffix, tmp_path):
 
 def test_other_columns_can_be_named(tmp_path):
     rows = [{"Q": QUESTION, "A": ANSWER, "question": "다른 것"}]
-    assert api.stats(rows, tmp_path, question_column="q", answer_column="A").sample["question"] == QUESTION
+    assert (
+        api.stats(rows, tmp_path, question_column="q", answer_column="A").sample["question"]
+        == QUESTION
+    )
 
 
 @pytest.mark.parametrize("position", range(6))
@@ -43,9 +56,15 @@ def test_every_turn_is_audited(position, tmp_path):
     turns = [*CONVERSATION, turn("user", "고마워요.")]
     turns[position] = turn(turns[position]["role"], LEAK)
     result = api.audit([SHAPES["messages"], {"messages": turns}], tmp_path, benchmark=EXAM)
-    flagged = {(m["layer"], m["row"], m["field"]) for m in result.matches.to_pylist() if m["flagged"]}
+    flagged = {
+        (m["layer"], m["row"], m["field"]) for m in result.matches.to_pylist() if m["flagged"]
+    }
     is_answer = turns[position]["role"] == "assistant"
-    assert flagged == ({("overlap", 1, "answer")} if is_answer else {("overlap", 1, "question"), ("jaccard", 1, "question")})
+    assert flagged == (
+        {("overlap", 1, "answer")}
+        if is_answer
+        else {("overlap", 1, "question"), ("jaccard", 1, "question")}
+    )
 
 
 def test_a_conversation_keeps_its_turns(tmp_path):
@@ -62,8 +81,17 @@ def test_a_conversation_keeps_its_turns(tmp_path):
 def test_without_tags_the_other_configs_are_made(tmp_path):
     rows = [{"instruction": row["question"], "output": row["answer"]} for row in make_rows(10)]
     build = api.refresh(rows, tmp_path, benchmark=EXAM).build
-    assert build.configs["answer-clipped"].columns == ["question", "answer", "id", "clipped", "length_bucket"]
-    assert build.left_out == {"tag-masked": "the source has no subject or subtopics", "level-stratified": "the source has no level column"}
+    assert build.configs["answer-clipped"].columns == [
+        "question",
+        "answer",
+        "id",
+        "clipped",
+        "length_bucket",
+    ]
+    assert build.left_out == {
+        "tag-masked": "the source has no subject or subtopics",
+        "level-stratified": "the source has no level column",
+    }
 
 
 @pytest.mark.parametrize(

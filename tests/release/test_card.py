@@ -10,10 +10,10 @@ import pytest
 import yaml
 from huggingface_hub import DatasetCard
 from markdown_it import MarkdownIt
-from support import EXAM, ROOT, SAMPLE, glan, make_rows, read_jsonl, snapshot
 
 from glan import api
 from glan.corpus.options import PUBLISHED
+from support import EXAM, ROOT, SAMPLE, glan, make_rows, read_jsonl, snapshot
 
 ROWS = read_jsonl(SAMPLE)
 CARDS = ("README.md", "README.ko.md")
@@ -39,7 +39,9 @@ def test_the_header_is_valid_and_lists_exact_files(demo):
     assert keys["configs"][0]["data_files"] == keys["configs"][1]["data_files"]
     for config in keys["configs"]:
         assert "default" not in config
-        assert all((demo.out / path).is_file() for split in config["data_files"] for path in split["path"])
+        assert all(
+            (demo.out / path).is_file() for split in config["data_files"] for path in split["path"]
+        )
 
 
 @pytest.mark.parametrize("name", CARDS)
@@ -64,37 +66,54 @@ def test_the_cards_command_reproduces_the_release(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     for path in (SAMPLE, EXAM):
         shutil.copy(path, tmp_path)
-    api.refresh(SAMPLE, "first", benchmark=EXAM, threshold=0.8, levels=[100, 300], drop_loops=False, seed=3)
+    api.refresh(
+        SAMPLE, "first", benchmark=EXAM, threshold=0.8, levels=[100, 300], drop_loops=False, seed=3
+    )
     for expected_commands in (1, 10):
         commands = re.findall(r"^glan .*", text(tmp_path / "first"), re.M)
         assert len(commands) == expected_commands
         shutil.rmtree("release", ignore_errors=True)
-        assert [glan(*shlex.split(command)[1:]).returncode for command in commands] == [0] * expected_commands
+        assert [glan(*shlex.split(command)[1:]).returncode for command in commands] == [
+            0
+        ] * expected_commands
         assert text(tmp_path / "release") == text(tmp_path / "first")
         api.build(SAMPLE, "first", config="tag-masked", max_answer_chars=50)
 
 
 def test_sentences_follow_the_figures(demo, tmp_path):
     assert "3 rows are flagged" in text(demo.out) and "No leak found" not in text(demo.out)
-    assert "semantic layer was not run" in text(demo.out) and "1 items with too little" in text(demo.out)
+    assert "semantic layer was not run" in text(demo.out) and "1 items with too little" in text(
+        demo.out
+    )
     api.build(ROWS[:5], tmp_path)
-    assert "Contamination was not checked" in text(tmp_path) and "No leak found" not in text(tmp_path)
+    assert "Contamination was not checked" in text(tmp_path) and "No leak found" not in text(
+        tmp_path
+    )
     api.refresh(ROWS[:5], tmp_path, benchmark=EXAM)
     assert "**No leak found** for the 9 of 10 benchmark items" in text(tmp_path)
     api.refresh(ROWS[:5], tmp_path, benchmark=pd.DataFrame({"question": ["다음 중 옳은 것은?"]}))
-    assert "No benchmark item could be judged" in text(tmp_path) and "No leak found" not in text(tmp_path)
+    assert "No benchmark item could be judged" in text(tmp_path) and "No leak found" not in text(
+        tmp_path
+    )
 
 
 def test_only_the_published_corpus_gets_its_facts_and_figures(hub, tmp_path):
     hub.put(PUBLISHED, {"data/train-00000-of-00001.parquet": pd.DataFrame(ROWS).to_parquet()})
     out = tmp_path / "release"
     done = glan("refresh", "--benchmark", EXAM, "--out", out)
-    assert re.search(r"Rows +303,581 +28", done.stdout) and re.search(r"Cosine, max +0.901 +not run", done.stdout)
+    assert re.search(r"Rows +303,581 +28", done.stdout) and re.search(
+        r"Cosine, max +0.901 +not run", done.stdout
+    )
     assert header(out)["license"] == "openrail" and "| Rows | 303,581 | 28 |" in text(out)
     for name in CARDS:
-        assert all(claim in text(out, name) for claim in ("Daekeun Kim", "OpenRAIL", "KoAlpaca", "@misc{kim2026glanqnakr,"))
+        assert all(
+            claim in text(out, name)
+            for claim in ("Daekeun Kim", "OpenRAIL", "KoAlpaca", "@misc{kim2026glanqnakr,")
+        )
     api.refresh(ROWS[:9], out, benchmark=EXAM)
-    assert not re.search("(?i)kim|openrail|phi-3|303,581|synthetic", text(out) + text(out, CARDS[1]))
+    assert not re.search(
+        "(?i)kim|openrail|phi-3|303,581|synthetic", text(out) + text(out, CARDS[1])
+    )
 
 
 def test_facts_stay_with_their_corpus(release, tmp_path):
@@ -112,26 +131,47 @@ def test_facts_stay_with_their_corpus(release, tmp_path):
 
 
 def test_corpus_text_stays_text(tmp_path):
-    attacks = ["a | b `c` <img src=x> {{ 7*7 }} {% raw %}", "x\n---\nlicense: mit\n# h", "<!-- glan:end -->", "[l](http://x.y) $\\bad{$ *e* ~~s~~ &lt;"]
+    attacks = [
+        "a | b `c` <img src=x> {{ 7*7 }} {% raw %}",
+        "x\n---\nlicense: mit\n# h",
+        "<!-- glan:end -->",
+        "[l](http://x.y) $\\bad{$ *e* ~~s~~ &lt;",
+    ]
 
     def card(subjects):
-        rows = [row | {"subject": subjects[n % 4], "question": row["question"] + subjects[0] + subjects[1]} for n, row in enumerate(make_rows(8))]
+        rows = [
+            row
+            | {"subject": subjects[n % 4], "question": row["question"] + subjects[0] + subjects[1]}
+            for n, row in enumerate(make_rows(8))
+        ]
         api.refresh(rows, tmp_path, benchmark=EXAM)
         assert not api.card(tmp_path, check=True).stale
         return as_html(tmp_path), list(header(tmp_path))
 
     (plain, plain_keys), (attacked, keys) = card("abcd"), card(attacks)
-    assert re.findall(r"<[/!\w]+", attacked) == re.findall(r"<[/!\w]+", plain) and keys == plain_keys
-    assert all(MarkdownIt().utils.escapeHtml(attack.replace("\n", " ")) in attacked for attack in attacks)
+    assert (
+        re.findall(r"<[/!\w]+", attacked) == re.findall(r"<[/!\w]+", plain) and keys == plain_keys
+    )
+    assert all(
+        MarkdownIt().utils.escapeHtml(attack.replace("\n", " ")) in attacked for attack in attacks
+    )
 
 
 def test_what_is_not_ours_survives_every_refresh(release):
-    own_keys = "# keep this comment\ngated: no\nconfigs:\n- config_name: mine\n  data_files: mine.csv\n"
+    own_keys = (
+        "# keep this comment\ngated: no\nconfigs:\n- config_name: mine\n  data_files: mine.csv\n"
+    )
     card = text(release).replace("configs:\n", own_keys).replace("- question-answering\n", "")
-    (release / "README.md").write_text(card.replace("<!-- glan:begin", "Before.\n\n<!-- glan:begin") + "\nAfter.\n", "utf-8")
+    (release / "README.md").write_text(
+        card.replace("<!-- glan:begin", "Before.\n\n<!-- glan:begin") + "\nAfter.\n", "utf-8"
+    )
     api.refresh(ROWS[:9], release, benchmark=EXAM)
     card = text(release)
-    assert "# keep this comment\ngated: no\n" in card and "---\nBefore.\n\n<!-- glan:begin" in card and card.endswith("-->\n\nAfter.\n")
+    assert (
+        "# keep this comment\ngated: no\n" in card
+        and "---\nBefore.\n\n<!-- glan:begin" in card
+        and card.endswith("-->\n\nAfter.\n")
+    )
     assert header(release)["configs"][-1] == {"config_name": "mine", "data_files": "mine.csv"}
     assert header(release)["task_categories"] == ["text-generation"]
     assert "It has 9 rows" in card and not api.card(release, check=True).stale
@@ -140,9 +180,15 @@ def test_what_is_not_ours_survives_every_refresh(release):
 def test_a_template_can_be_overridden(release):
     (release / "templates").mkdir()
     template = release / "templates/card.en.md.jinja"
-    template.write_text('{% extends "glan/card.en.md.jinja" %}{% block duplicates %}Mine: {{ source.rows }}\n{% endblock %}')
+    template.write_text(
+        '{% extends "glan/card.en.md.jinja" %}{% block duplicates %}Mine: {{ source.rows }}\n{% endblock %}'
+    )
     assert api.card(release).stale == ["README.md"]
-    assert "Mine: 28" in text(release) and "## Duplicates" not in text(release) and "## Statistics" in text(release)
+    assert (
+        "Mine: 28" in text(release)
+        and "## Duplicates" not in text(release)
+        and "## Statistics" in text(release)
+    )
     template.write_text("{{ source.__class__.__init__.__globals__ }}")
     with pytest.raises(api.GlanError, match="template"):
         api.card(release)
@@ -153,7 +199,11 @@ def test_check_fails_on_an_edited_figure_or_plot_and_writes_nothing(release):
     (release / "README.md").write_text(text(release).replace("It has 28", "It has 29"), "utf-8")
     next((release / "assets").glob("levels-*")).write_bytes(b"")
     before, done = snapshot(release), glan("card", release, "--check")
-    assert done.returncode == 1 and "README.md, assets/levels-" in done.stderr and snapshot(release) == before
+    assert (
+        done.returncode == 1
+        and "README.md, assets/levels-" in done.stderr
+        and snapshot(release) == before
+    )
 
 
 def test_manifests_that_disagree_are_refused(release):
@@ -171,7 +221,10 @@ def test_manifests_that_disagree_are_refused(release):
 
 @pytest.mark.parametrize("name", ["stats", "duplicates", "contamination", "build"])
 def test_manifests_follow_their_schemas(name, demo):
-    schema, manifest = (json.loads(path.read_bytes()) for path in (ROOT / f"manifests/{name}.schema.json", demo.out / f"manifests/{name}.json"))
+    schema, manifest = (
+        json.loads(path.read_bytes())
+        for path in (ROOT / f"manifests/{name}.schema.json", demo.out / f"manifests/{name}.json")
+    )
     jsonschema.validate(manifest, schema)
     with pytest.raises(jsonschema.ValidationError):
         jsonschema.validate(manifest | {"format": 2}, schema)

@@ -8,11 +8,22 @@ import datasets
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from support import EXAM, GLAN, SAMPLE, glan, make_rows, python, read_jsonl, shared, snapshot, write_jsonl
 
 from glan import api
 from glan.release import parquet
 from glan.release.folder import changing
+from support import (
+    EXAM,
+    GLAN,
+    SAMPLE,
+    glan,
+    make_rows,
+    python,
+    read_jsonl,
+    shared,
+    snapshot,
+    write_jsonl,
+)
 
 ROWS = read_jsonl(SAMPLE)
 
@@ -29,13 +40,25 @@ for name in [None, *{list(demo.build.configs)}]:
     counts[name or "default"] = stored.num_rows
 print(json.dumps(counts))
 """
-    expected = {name: {s: part.rows for s, part in config.splits.items()} for name, config in demo.build.configs.items()}
+    expected = {
+        name: {s: part.rows for s, part in config.splits.items()}
+        for name, config in demo.build.configs.items()
+    }
     assert json.loads(python(code)) == expected | {"default": {"train": 28}}
 
 
 def test_real_rows_against_a_real_benchmark(tmp_path):
     source = shared("glan/korean.jsonl")
-    done = glan("refresh", source, "--benchmark", shared("kmmlu/Criminal-Law-test.csv"), "--layers", "jaccard", "--out", tmp_path)
+    done = glan(
+        "refresh",
+        source,
+        "--benchmark",
+        shared("kmmlu/Criminal-Law-test.csv"),
+        "--layers",
+        "jaccard",
+        "--out",
+        tmp_path,
+    )
     assert done.returncode == 0, done.stderr
     assert datasets.load_dataset(str(tmp_path))["train"].to_list() == read_jsonl(source)
 
@@ -44,13 +67,18 @@ def test_a_rebuild_shows_the_new_rows_and_leaves_no_old_file(tmp_path):
     for rows in (ROWS[:5], ROWS[5:10]):
         build = api.build(rows, tmp_path)
         assert datasets.load_dataset(str(tmp_path))["train"].to_list() == rows
-    assert {name for name in snapshot(tmp_path) if name.startswith("data/")} == {file.path for file in build.files()}
+    assert {name for name in snapshot(tmp_path) if name.startswith("data/")} == {
+        file.path for file in build.files()
+    }
 
 
 def test_one_config_keeps_the_others_of_the_same_source(release):
     build = api.build(SAMPLE, release, config="answer-clipped", max_answer_chars=60)
     assert len(build.configs) == 6 and not api.card(release, check=True).stale
-    assert max(map(len, datasets.load_dataset(str(release), "answer-clipped")["train"]["answer"])) <= 60
+    assert (
+        max(map(len, datasets.load_dataset(str(release), "answer-clipped")["train"]["answer"]))
+        <= 60
+    )
     assert list(api.build(ROWS[:4], release, config="tag-masked").configs) == ["tag-masked"]
 
 
@@ -66,11 +94,23 @@ def test_the_same_rows_give_the_same_bytes(tmp_path, monkeypatch):
     for name, threads, group in (("a", 1, 10_000), ("b", 3, 700)):
         (tmp_path / name).mkdir()
         pq.write_table(table, tmp_path / name / "rows.parquet", row_group_size=group)
-        result = api.refresh(tmp_path / name / "rows.parquet", tmp_path / name / "out", benchmark=EXAM, threads=threads)
+        result = api.refresh(
+            tmp_path / name / "rows.parquet",
+            tmp_path / name / "out",
+            benchmark=EXAM,
+            threads=threads,
+        )
     files = snapshot(tmp_path / "a/out")
     assert files == snapshot(tmp_path / "b/out")
-    assert [file.rows for file in result.build.configs["raw"].splits["train"].files] == [2000, 2000, 1028]
-    assert not any(str(tmp_path).encode() in data or str(EXAM.parent).encode() in data for data in files.values())
+    assert [file.rows for file in result.build.configs["raw"].splits["train"].files] == [
+        2000,
+        2000,
+        1028,
+    ]
+    assert not any(
+        str(tmp_path).encode() in data or str(EXAM.parent).encode() in data
+        for data in files.values()
+    )
 
 
 def test_refresh_skips_exactly_the_steps_whose_inputs_stand(tmp_path):
@@ -94,7 +134,14 @@ def test_refresh_skips_exactly_the_steps_whose_inputs_stand(tmp_path):
 
 def test_bad_input_leaves_the_earlier_release_whole(release, tmp_path):
     before = snapshot(release)
-    done = glan("refresh", write_jsonl(tmp_path / "bad.jsonl", [*ROWS, ROWS[0] | {"level": "x"}]), "--benchmark", EXAM, "--out", release)
+    done = glan(
+        "refresh",
+        write_jsonl(tmp_path / "bad.jsonl", [*ROWS, ROWS[0] | {"level": "x"}]),
+        "--benchmark",
+        EXAM,
+        "--out",
+        release,
+    )
     assert (done.returncode, done.stdout) == (2, "") and "line 29" in done.stderr
     assert snapshot(release) == before
 
@@ -106,7 +153,11 @@ def test_files_that_are_not_ours_are_never_replaced_or_removed(release, tmp_path
     theirs = write_jsonl(tmp_path / "other/manifests/stats.json", [{}])
     with pytest.raises(api.GlanError, match="did not write it"):
         api.stats(SAMPLE, tmp_path / "other")
-    assert snapshot(tmp_path / "other") == {"manifests/stats.json": theirs.read_bytes()} == {"manifests/stats.json": b"{}\n"}
+    assert (
+        snapshot(tmp_path / "other")
+        == {"manifests/stats.json": theirs.read_bytes()}
+        == {"manifests/stats.json": b"{}\n"}
+    )
 
 
 def test_the_source_is_never_overwritten(release):
@@ -152,7 +203,10 @@ for fatal in range(1, 100):
 def test_a_kill_at_any_step_leaves_the_old_release_or_the_new(tmp_path):
     old, new, copies = ROWS[:3], ROWS[3:6], tmp_path / "copies"
     api.build(old, tmp_path / "old")
-    python(KILLED_AT_EACH_MOVE.format(rows=new, release=str(tmp_path / "old"), copies=str(copies)), timeout=300)
+    python(
+        KILLED_AT_EACH_MOVE.format(rows=new, release=str(tmp_path / "old"), copies=str(copies)),
+        timeout=300,
+    )
     wanted, seen = [snapshot(tmp_path / "old"), snapshot(copies / "warm")], set()
     for copy in copies.glob("[0-9]*"):
         assert datasets.load_dataset(str(copy))["train"].to_list() in (old, new)
@@ -165,7 +219,13 @@ def test_a_full_disk_leaves_the_old_release(release, tmp_path):
     import resource
 
     before, source = snapshot(release), write_jsonl(tmp_path / "rows.jsonl", make_rows(5000))
-    done = glan("build", source, "--out", release, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (300_000, 300_000)))
+    done = glan(
+        "build",
+        source,
+        "--out",
+        release,
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (300_000, 300_000)),
+    )
     assert done.returncode == 2 and "Writing to" in done.stderr and "Traceback" not in done.stderr
     assert snapshot(release) == before and not (release / ".glan/stage").exists()
     assert api.build(source, release).source.rows == 5000
@@ -174,7 +234,12 @@ def test_a_full_disk_leaves_the_old_release(release, tmp_path):
 def test_ctrl_c_stops_a_busy_kernel(release, tmp_path):
     before = snapshot(release)
     source = write_jsonl(tmp_path / "rows.jsonl", make_rows(60_000))
-    run = subprocess.Popen([GLAN, "dedup", source, "--threshold", "0.05", "--out", release], stderr=subprocess.PIPE, text=True)
+    run = subprocess.Popen(
+        [GLAN, "dedup", source, "--threshold", "0.3", "--out", release],
+        stderr=subprocess.PIPE,
+        text=True,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    )
     while run.poll() is None and not (release / ".glan/stage").exists():
         time.sleep(0.01)
     time.sleep(1)

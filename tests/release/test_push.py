@@ -5,9 +5,9 @@ import pty
 import pandas as pd
 import pytest
 import yaml
-from support import EXAM, SAMPLE, glan, python, read_jsonl, snapshot
 
 from glan import api
+from support import EXAM, SAMPLE, glan, python, read_jsonl, snapshot
 
 REPO = "org/corpus"
 ROWS = read_jsonl(SAMPLE)
@@ -58,7 +58,10 @@ def writes(hub):
 
 @pytest.fixture
 def theirs(hub):
-    hub.put(REPO, {"README.md": THEIR_CARD, THEIR_FILE: pd.DataFrame(ROWS).to_parquet(), "notes.md": "kept"})
+    hub.put(
+        REPO,
+        {"README.md": THEIR_CARD, THEIR_FILE: pd.DataFrame(ROWS).to_parquet(), "notes.md": "kept"},
+    )
     return hub
 
 
@@ -66,10 +69,14 @@ def test_push_load_change_push_load(hub, release, demo):
     (release / "secret.txt").write_text("not ours")
     api.push(release, REPO, yes=True)
     assert hub.private[REPO] and len(hub.commits[REPO]) == 2 and hub.uploads
-    assert set(hub.files(REPO)) == {n for n in snapshot(demo.out) if not n.startswith("review/")} | {".gitattributes", ".glan/files.json"}
+    assert set(hub.files(REPO)) == {
+        n for n in snapshot(demo.out) if not n.startswith("review/")
+    } | {".gitattributes", ".glan/files.json"}
     assert f'load_dataset("{REPO}", "sft"' in card(hub)
     default, *configs = loaded(None, *demo.build.configs)
-    assert default == ROWS and list(map(len, configs)) == [sum(s.rows for s in c.splits.values()) for c in demo.build.configs.values()]
+    assert default == ROWS and list(map(len, configs)) == [
+        sum(s.rows for s in c.splits.values()) for c in demo.build.configs.values()
+    ]
     assert api.push(release, REPO, yes=True).url is None and len(hub.commits[REPO]) == 2
 
     edited = demo.build.configs["tag-masked"].splits["train"].files[0].path
@@ -77,7 +84,9 @@ def test_push_load_change_push_load(hub, release, demo):
     build = api.refresh(ROWS[:20], release, benchmark=EXAM).build
     result = api.push(release, REPO, yes=True)
     assert result.unchanged and not set(result.unchanged) & set(result.uploads)
-    assert {n for n in hub.files(REPO) if n.startswith("data/")} == {f.path for f in build.files()} | {"data/raw/extra.parquet", edited}
+    assert {n for n in hub.files(REPO) if n.startswith("data/")} == {
+        f.path for f in build.files()
+    } | {"data/raw/extra.parquet", edited}
     assert loaded(None) == [ROWS[:20]]
 
 
@@ -85,10 +94,14 @@ def test_a_repo_that_is_also_the_source(theirs, tmp_path):
     hub, original = theirs, theirs.files(REPO)[THEIR_FILE]
     api.refresh(REPO, tmp_path / "release", benchmark=EXAM)
     api.push(tmp_path / "release", REPO, yes=True)
-    assert "license: other  # agreed with legal" in card(hub) and "---\n# Written by its owner\n" in card(hub)
+    assert "license: other  # agreed with legal" in card(
+        hub
+    ) and "---\n# Written by its owner\n" in card(hub)
     assert hub.files(REPO)[THEIR_FILE] == original and hub.files(REPO)["notes.md"] == b"kept"
     assert not [name for name in hub.files(REPO) if name.startswith("data/raw/")]
-    assert [config["data_files"] for config in header(hub)["configs"][:2]] == [[{"split": "train", "path": [THEIR_FILE]}]] * 2
+    assert [config["data_files"] for config in header(hub)["configs"][:2]] == [
+        [{"split": "train", "path": [THEIR_FILE]}]
+    ] * 2
     assert list(header(hub)["dataset_info"]) == ["features"]
     default, raw, sft = loaded(None, "raw", "sft")
     assert default == raw == ROWS and len(sft) == 19
@@ -131,14 +144,25 @@ def test_local_text_is_pushed_and_can_be_changed(theirs, release):
     for note in ("First note.", "Second note."):
         (release / "README.md").write_text(f"{generated}\n{note}\n", "utf-8")
         api.push(release, REPO, yes=True)
-    assert "Second note." in card(theirs) and "First note." not in card(theirs) and "by its owner" in card(theirs)
+    assert (
+        "Second note." in card(theirs)
+        and "First note." not in card(theirs)
+        and "by its owner" in card(theirs)
+    )
 
 
 @pytest.mark.parametrize(
     ("files", "message"),
     [
         ({"manifests/stats.json": "{}"}, "has its own manifests/stats.json"),
-        ({"README.md": THEIR_CARD.replace("configs:\n", "configs:\n- {config_name: sft, data_files: notes.md}\n")}, "its own sft config"),
+        (
+            {
+                "README.md": THEIR_CARD.replace(
+                    "configs:\n", "configs:\n- {config_name: sft, data_files: notes.md}\n"
+                )
+            },
+            "its own sft config",
+        ),
     ],
 )
 def test_the_owners_files_and_configs_are_not_replaced(theirs, release, files, message):
@@ -150,7 +174,11 @@ def test_the_owners_files_and_configs_are_not_replaced(theirs, release, files, m
 def test_a_dry_run_shows_the_diff_and_nothing_is_sent_unasked(theirs, release):
     before = snapshot(release)
     dry, unasked = glan("push", release, REPO, "--dry-run"), glan("push", release, REPO)
-    assert dry.returncode == 0 and "+## Contamination" in dry.stdout and "manifests/stats.json" in dry.stdout
+    assert (
+        dry.returncode == 0
+        and "+## Contamination" in dry.stdout
+        and "manifests/stats.json" in dry.stdout
+    )
     assert unasked.returncode == 2 and "--yes" in unasked.stderr
     assert not writes(theirs) and snapshot(release) == before
 
@@ -160,7 +188,9 @@ def test_at_a_terminal_it_asks(hub, release, reply, code):
     keyboard, terminal = pty.openpty()
     os.write(keyboard, f"{reply}\n".encode())
     done = glan("push", release, REPO, stdin=terminal)
-    assert done.returncode == code and "[y/N]" in done.stderr and (REPO in hub.commits) == (code == 0)
+    assert (
+        done.returncode == code and "[y/N]" in done.stderr and (REPO in hub.commits) == (code == 0)
+    )
 
 
 def test_a_pull_request_leaves_main_alone(theirs, release):
@@ -179,7 +209,15 @@ def test_a_stale_card_or_damaged_data_is_refused(hub, release):
 
 
 def test_every_call_is_retried(hub, release):
-    calls = ["GET /api/datasets", "repos/create", "validate-yaml", "preupload", "objects/batch", "PUT /upload", "/commit/"]
+    calls = [
+        "GET /api/datasets",
+        "repos/create",
+        "validate-yaml",
+        "preupload",
+        "objects/batch",
+        "PUT /upload",
+        "/commit/",
+    ]
     hub.faults = [(call, status, False) for call in calls for status in (503, 429)]
     api.push(release, REPO, yes=True)
     assert not hub.faults and len(hub.commits[REPO]) == 2
@@ -194,17 +232,25 @@ def test_a_commit_whose_reply_is_lost_counts_once(theirs, release):
 
 def test_a_parent_that_moved_is_not_overwritten(theirs, release):
     with pytest.raises(api.GlanError, match="changed after the push was planned"):
-        api.push(release, REPO, review=lambda plan: theirs.put(REPO, {"README.md": THEIR_CARD + "More."}))
+        api.push(
+            release, REPO, review=lambda plan: theirs.put(REPO, {"README.md": THEIR_CARD + "More."})
+        )
     assert card(theirs) == THEIR_CARD + "More."
 
 
 @pytest.mark.parametrize(
     ("token", "faults", "message"),
-    [(None, 0, "No Hugging Face token"), ("hf_readOnlyToken", 0, "the Hub refused (403"), ("hf_loopbackSecretToken", 9, "answered 500")],
+    [
+        (None, 0, "No Hugging Face token"),
+        ("hf_readOnlyToken", 0, "the Hub refused (403"),
+        ("hf_loopbackSecretToken", 9, "answered 500"),
+    ],
 )
 def test_a_failure_is_one_message_without_the_token(theirs, release, token, faults, message):
     theirs.faults = [("/commit/", 500, False)] * faults
-    environment = {name: value for name, value in (os.environ | {"HF_TOKEN": token}).items() if value}
+    environment = {
+        name: value for name, value in (os.environ | {"HF_TOKEN": token}).items() if value
+    }
     done = glan("push", release, REPO, "--yes", env=environment)
     assert done.returncode == 2 and message in done.stderr and len(done.stderr.splitlines()) == 1
     assert "Token" not in done.stdout + done.stderr and len(theirs.commits[REPO]) == 1

@@ -2,11 +2,11 @@ import random
 from collections import Counter
 
 import pytest
-from support import EXAM, make_rows
 
 import glan_qna_kr
 from glan import api
 from glan.shape import stream
+from support import EXAM, make_rows
 
 
 def levelled(sizes):
@@ -31,7 +31,11 @@ def test_shuffling_is_seeded_and_keeps_rows_whole(monkeypatch):
     train = load(rows)["train"].to_list()
     ids = [row.pop("id") for row in train]
     assert train == [rows[id] for id in ids] and ids != sorted(ids)
-    assert ids == list(load(rows, threads=1, test_share=0.02)["train"]["id"]) != list(load(rows, seed=1)["train"]["id"])
+    assert (
+        ids
+        == list(load(rows, threads=1, test_share=0.02)["train"]["id"])
+        != list(load(rows, seed=1)["train"]["id"])
+    )
 
 
 def test_upsampling_repeats_train_alone():
@@ -47,7 +51,9 @@ def test_near_duplicates_stay_on_one_side():
     rows += [row | {"question": row["question"] + "!", "level": 100} for row in rows]
     splits = load(rows, test_share=0.2)
     assert len(splits["test"]) > 20
-    assert not {id % 300 for id in splits["train"]["id"]} & {id % 300 for id in splits["test"]["id"]}
+    assert not {id % 300 for id in splits["train"]["id"]} & {
+        id % 300 for id in splits["test"]["id"]
+    }
 
 
 def test_a_huge_cluster_is_not_held_out():
@@ -65,7 +71,9 @@ def test_a_level_with_one_row_or_none():
 def test_both_test_splits_draw_on_one_held_out_set(tmp_path):
     rows = levelled({100: 300, 200: 900, 900: 2})
     api.refresh(rows, tmp_path, benchmark=EXAM)
-    sft, stratified = (glan_qna_kr.load(name, source=tmp_path) for name in ("sft", "level-stratified"))
+    sft, stratified = (
+        glan_qna_kr.load(name, source=tmp_path) for name in ("sft", "level-stratified")
+    )
     held = set(sft["test"]["id"])
     assert Counter(rows[id]["level"] for id in held) == {100: 6, 200: 18, 900: 1}
     assert set(stratified["test"]["id"]) <= held

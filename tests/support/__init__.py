@@ -22,7 +22,11 @@ SPACES = [chr(code) for code in range(0x3001) if chr(code).isspace()]
 
 def shared(name):
     path = ROOT.parent / "shared/data" / name
-    return path if path.exists() else pytest.skip(f"the public data ({name}) is not beside the checkout")
+    return (
+        path
+        if path.exists()
+        else pytest.skip(f"the public data ({name}) is not beside the checkout")
+    )
 
 
 def read_jsonl(path):
@@ -42,23 +46,32 @@ def write_jsonl(path, rows):
 
 def glan(*arguments, **options):
     options = {"stdin": subprocess.DEVNULL} | options
-    return subprocess.run([GLAN, *map(str, arguments)], capture_output=True, encoding="utf-8", check=False, **options)
+    return subprocess.run(
+        [GLAN, *map(str, arguments)], capture_output=True, encoding="utf-8", check=False, **options
+    )
 
 
 def python(code, executable=sys.executable, **options):
-    done = subprocess.run([executable, "-c", code], capture_output=True, text=True, check=False, **options)
+    done = subprocess.run(
+        [executable, "-c", code], capture_output=True, text=True, check=False, **options
+    )
     assert done.returncode == 0, done.stderr
     return done.stdout
 
 
 def snapshot(folder):
-    paths = (path for path in Path(folder).rglob("*") if path.is_file() and ".glan" not in path.parts)
+    paths = (
+        path for path in Path(folder).rglob("*") if path.is_file() and ".glan" not in path.parts
+    )
     return {path.relative_to(folder).as_posix(): path.read_bytes() for path in paths}
 
 
 def words(rng, count):
     """Hangul that shares no phrase with anything else."""
-    return " ".join("".join(chr(0xAC00 + rng.randrange(11172)) for _ in range(rng.randint(2, 4))) for _ in range(count))
+    return " ".join(
+        "".join(chr(0xAC00 + rng.randrange(11172)) for _ in range(rng.randint(2, 4)))
+        for _ in range(count)
+    )
 
 
 def prose(rng, sentences):
@@ -87,7 +100,9 @@ def awkward_text(rng, most=40):
     """Few letters, so that texts overlap, among whatever normalising could get wrong."""
     pieces = [*"가나다각ab.", "😀", "\0", "e\u0301", "\u212b", "\uf900", "\U00020000"]
     pieces += [unicodedata.normalize("NFD", "각"), " ", " ", rng.choice(SPACES)]
-    return "".join(rng.choices(pieces, k=rng.choice([1, 2, 3, rng.randint(1, most), rng.randint(1, most)]))) + rng.choice("가나")
+    return "".join(
+        rng.choices(pieces, k=rng.choice([1, 2, 3, rng.randint(1, most), rng.randint(1, most)]))
+    ) + rng.choice("가나")
 
 
 def normal(text):

@@ -27,7 +27,9 @@ class Chat(Loopback):
         schema = asked.get("response_format", {}).get("json_schema", {}).get("name", "").lower()
         stage = schema or ("answer" if "DO NOT KNOW" in prompt else "question")
         with self._lock:
-            self.requests.append({"stage": stage, "prompt": prompt, "path": path, "time": time.monotonic()})
+            self.requests.append(
+                {"stage": stage, "prompt": prompt, "path": path, "time": time.monotonic()}
+            )
             fault = self.faults[stage].pop(0) if self.faults.get(stage) else {}
             self.in_flight += 1
             self.most_in_flight = max(self.most_in_flight, self.in_flight)
@@ -40,17 +42,30 @@ class Chat(Loopback):
         if asked["model"] != "model":
             return 404, {"error": {"message": "No such model"}}, {}
         if "status" in fault:
-            return fault["status"], {"error": {"message": "Injected", "code": fault.get("code")}}, fault.get("headers", {})
-        message = {"role": "assistant", "content": fault.get("content", self._content(stage, prompt))}
+            return (
+                fault["status"],
+                {"error": {"message": "Injected", "code": fault.get("code")}},
+                fault.get("headers", {}),
+            )
+        message = {
+            "role": "assistant",
+            "content": fault.get("content", self._content(stage, prompt)),
+        }
         choice = {"index": 0, "message": message, "finish_reason": fault.get("finish", "stop")}
         return 200, {"choices": [choice], "usage": {"prompt_tokens": 7, "completion_tokens": 3}}, {}
 
     def _content(self, stage, prompt):
         mark = zlib.crc32(prompt.encode())
         if stage == "subjects":
-            subjects = [{"subject": f"Subject {mark} {n}", "level": 300, "subtopics": ["A", "B"]} for n in range(10)]
+            subjects = [
+                {"subject": f"Subject {mark} {n}", "level": 300, "subtopics": ["A", "B"]}
+                for n in range(10)
+            ]
             return json.dumps({"subjects": subjects})
         if stage == "syllabus":
-            sessions = [{"name": f"S{n}", "concepts": [f"c{mark}-{n}-{k}" for k in range(2)]} for n in range(self.sessions)]
+            sessions = [
+                {"name": f"S{n}", "concepts": [f"c{mark}-{n}-{k}" for k in range(2)]}
+                for n in range(self.sessions)
+            ]
             return f"```json\n{json.dumps({'sessions': sessions})}\n```"
         return f"{mark}번 개념을 설명하세요." if stage == "question" else f"{mark}번 답입니다."

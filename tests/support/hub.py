@@ -42,7 +42,9 @@ class Hub(Loopback):
         files = (self.files(repo) if repo in self.commits else {}) | changes
         history = self.commits.setdefault(repo, {})
         commit = hashlib.sha1(f"{repo} {len(history)}".encode()).hexdigest()
-        history[commit] = {n: d.encode() if isinstance(d, str) else d for n, d in files.items() if d is not None}
+        history[commit] = {
+            n: d.encode() if isinstance(d, str) else d for n, d in files.items() if d is not None
+        }
         return commit
 
     def respond(self, method, path, headers, body):
@@ -54,7 +56,11 @@ class Hub(Loopback):
                 self.faults.remove(fault)
                 if fault[2]:
                     self._route(request, parse_qs(url.query), headers, body)
-                return fault[1], {"error": f"Injected for {headers.get('Authorization')}"}, {"Retry-After": 0}
+                return (
+                    fault[1],
+                    {"error": f"Injected for {headers.get('Authorization')}"},
+                    {"Retry-After": 0},
+                )
         return self._route(request, parse_qs(url.query), headers, body)
 
     def _route(self, request, query, headers, body):
@@ -73,7 +79,9 @@ class Hub(Loopback):
             self.private[repo] = asked.get("private") or asked.get("visibility") == "private"
             self.put(repo, {".gitattributes": "*.parquet filter=lfs\n"})
             return 200, {"url": f"{self.url}/datasets/{repo}"}, {}
-        found = re.fullmatch(r"\w+ (?:/api)?/datasets/([^/]+/[^/]+?)(?:\.git)?(?:/([\w-]+)/([^/]+)/?(.*))?", request)
+        found = re.fullmatch(
+            r"\w+ (?:/api)?/datasets/([^/]+/[^/]+?)(?:\.git)?(?:/([\w-]+)/([^/]+)/?(.*))?", request
+        )
         if not found or found[1] not in self.commits:
             return _error(404, "RepoNotFound")
         repo, action, revision, name = found.groups()
@@ -90,18 +98,35 @@ class Hub(Loopback):
             return self._download(name, files, commit, headers)
         if action == "preupload":
             names = [file["path"] for file in json.loads(body)["files"]]
-            modes = [{"path": n, "uploadMode": "lfs" if _is_large(n) else "regular", "shouldIgnore": False} for n in names]
+            modes = [
+                {
+                    "path": n,
+                    "uploadMode": "lfs" if _is_large(n) else "regular",
+                    "shouldIgnore": False,
+                }
+                for n in names
+            ]
             return 200, {"files": modes}, {}
         if action == "commit":
-            return self._commit(repo, list(map(json.loads, body.splitlines())), "create_pr" in query)
-        paths = {"/".join(file.split("/")[:depth]) for file in files for depth in range(1, file.count("/") + 2)}
+            return self._commit(
+                repo, list(map(json.loads, body.splitlines())), "create_pr" in query
+            )
+        paths = {
+            "/".join(file.split("/")[:depth])
+            for file in files
+            for depth in range(1, file.count("/") + 2)
+        }
         if action == "paths-info":
             paths &= set(parse_qs(body.decode())["paths"])
         elif name and name not in paths - files.keys():
             return _error(404, "EntryNotFound")
         else:
             below = r".+" if query.get("recursive", [""])[0].lower() == "true" else r"[^/]+"
-            paths = {path for path in paths if re.fullmatch(re.escape(name + "/" if name else "") + below, path)}
+            paths = {
+                path
+                for path in paths
+                if re.fullmatch(re.escape(name + "/" if name else "") + below, path)
+            }
         return 200, [self._entry(path, files) for path in sorted(paths)], {}
 
     def _entry(self, name, files):
@@ -109,7 +134,9 @@ class Hub(Loopback):
             return {"type": "directory", "path": name, "oid": "0"}
         oid, size = _oid(name, files[name]), len(files[name])
         large = {"lfs": {"oid": oid, "sha256": oid, "size": size, "pointerSize": 130}}
-        return {"type": "file", "path": name, "oid": oid, "size": size} | (large if _is_large(name) else {})
+        return {"type": "file", "path": name, "oid": oid, "size": size} | (
+            large if _is_large(name) else {}
+        )
 
     def _download(self, name, files, commit, headers):
         if name not in files:
@@ -133,7 +160,9 @@ class Hub(Loopback):
             "lfsFile": lambda value: self.blobs[value["oid"]],
             "deletedFile": lambda value: None,
         }
-        changes = {line["value"]["path"]: contents[line["key"]](line["value"]) for line in lines[1:]}
+        changes = {
+            line["value"]["path"]: contents[line["key"]](line["value"]) for line in lines[1:]
+        }
         reply = {"commitOid": "0" * 40, "commitUrl": f"{self.url}/datasets/{repo}/commit/0"}
         if as_pull_request:
             self.pull_requests.append(changes)

@@ -21,7 +21,10 @@ class Loopback:
                 sent = self.rfile.read(int(self.headers.get("Content-Length", 0)))
                 status, body, headers = respond(self.command, self.path, self.headers, sent)
                 if not isinstance(body, bytes):
-                    body, headers = json.dumps(body).encode(), {"Content-Type": "application/json"} | headers
+                    body, headers = (
+                        json.dumps(body).encode(),
+                        {"Content-Type": "application/json"} | headers,
+                    )
                 with suppress(ConnectionError):  # some tests kill the client
                     self.send_response(status)
                     for name, value in (headers | {"Content-Length": len(body)}).items():

@@ -3,12 +3,12 @@ import os
 import datasets
 import pandas as pd
 import pytest
-from support import EXAM, glan, make_rows, write_jsonl
 
 from glan import api
 from glan.corpus.options import SourceOptions
 from glan.corpus.reader import Corpus
 from glan.runtime import Runtime
+from support import EXAM, glan, make_rows, write_jsonl
 
 ROWS = make_rows(9)
 CARD = """---
@@ -26,7 +26,9 @@ configs:
 
 def questions(source, **options):
     corpus = Corpus.open(source, SourceOptions(**options), Runtime())
-    return [question for batch in corpus.batches() for question in batch.column("question").to_pylist()]
+    return [
+        question for batch in corpus.batches() for question in batch.column("question").to_pylist()
+    ]
 
 
 def expected(start, end):
@@ -45,19 +47,28 @@ def test_shards_are_read_in_order_from_an_awkward_folder(tmp_path):
 
 
 def test_a_card_chooses_the_config(tmp_path):
-    for name, rows in (("main/a-0.jsonl", ROWS[:3]), ("main/b.jsonl", ROWS[3:5]), ("other/x.jsonl", ROWS[5:])):
+    for name, rows in (
+        ("main/a-0.jsonl", ROWS[:3]),
+        ("main/b.jsonl", ROWS[3:5]),
+        ("other/x.jsonl", ROWS[5:]),
+    ):
         write_jsonl(tmp_path / name, rows)
     (tmp_path / "README.md").write_text(CARD)
     assert questions(tmp_path) == expected(0, 5)
     assert questions(tmp_path, source_config="other") == expected(5, 9)
-    for options, message in (({"source_config": "x"}, "other, main"), ({"source_split": "dev"}, "train, test")):
+    for options, message in (
+        ({"source_config": "x"}, "other, main"),
+        ({"source_split": "dev"}, "train, test"),
+    ):
         with pytest.raises(api.GlanError, match=message):
             questions(tmp_path, **options)
 
 
 def test_save_to_disk_without_its_cache_files(tmp_path):
     parts = {"train": ROWS[:6], "test": ROWS[6:]}
-    datasets.DatasetDict({name: datasets.Dataset.from_list(rows) for name, rows in parts.items()}).save_to_disk(tmp_path)
+    datasets.DatasetDict(
+        {name: datasets.Dataset.from_list(rows) for name, rows in parts.items()}
+    ).save_to_disk(tmp_path)
     datasets.load_from_disk(tmp_path).map(lambda row: row)
     assert list(tmp_path.rglob("cache-*.arrow"))
     assert questions(tmp_path) == expected(0, 9)
@@ -65,7 +76,11 @@ def test_save_to_disk_without_its_cache_files(tmp_path):
 
 @pytest.mark.parametrize(
     ("name", "message"),
-    [("part-00000-of-00002.jsonl", "1 of the 2 shards"), ("more.jsonl.xz", "archive more.jsonl.xz"), ("bad.parquet", "bad.parquet cannot be read")],
+    [
+        ("part-00000-of-00002.jsonl", "1 of the 2 shards"),
+        ("more.jsonl.xz", "archive more.jsonl.xz"),
+        ("bad.parquet", "bad.parquet cannot be read"),
+    ],
 )
 def test_no_shard_is_passed_over(name, message, tmp_path):
     write_jsonl(tmp_path / "a.jsonl", ROWS)
@@ -80,7 +95,9 @@ def test_a_release_inside_the_source_is_not_read_as_shards(tmp_path):
 
 
 def test_a_hub_id_at_a_revision(hub, tmp_path):
-    first = hub.put("org/corpus", {"data/train-00000-of-00001.parquet": pd.DataFrame(ROWS[:4]).to_parquet()})
+    first = hub.put(
+        "org/corpus", {"data/train-00000-of-00001.parquet": pd.DataFrame(ROWS[:4]).to_parquet()}
+    )
     hub.put("org/corpus", {"data/train-00000-of-00001.parquet": pd.DataFrame(ROWS).to_parquet()})
     assert questions("org/corpus") == expected(0, 9)
     source = api.stats("org/corpus", tmp_path, revision=first).source
@@ -91,7 +108,12 @@ def test_a_hub_id_at_a_revision(hub, tmp_path):
 
 def test_a_hangul_path_under_an_ascii_locale(tmp_path):
     source = write_jsonl(tmp_path / "말뭉치" / "자료.jsonl", ROWS)
-    ascii_only = os.environ | {"LC_ALL": "C", "LANG": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    ascii_only = os.environ | {
+        "LC_ALL": "C",
+        "LANG": "C",
+        "PYTHONUTF8": "0",
+        "PYTHONCOERCECLOCALE": "0",
+    }
     exam = tmp_path / "시험.csv"
     exam.write_bytes(EXAM.read_bytes())
     done = glan("refresh", source, "--benchmark", exam, "--out", tmp_path / "결과", env=ascii_only)

@@ -11,7 +11,6 @@ import pyarrow as pa
 import pyarrow.feather
 import pyarrow.parquet as pq
 import pytest
-from support import make_rows
 
 from glan.corpus.options import SourceOptions
 from glan.corpus.reader import Corpus
@@ -19,9 +18,24 @@ from glan.errors import GlanError
 from glan.runtime import Runtime
 from glan.tables import blocks
 from glan.tables.spreadsheet import csv_bytes, unguarded
+from support import make_rows
 
-TRICKY = ["NA", "null", "None", "007", "1.10", "2024-01-01", 'a "b", c; d', "줄\r\n바꿈\n", " 앞 공백", "가\u2028나", "탭\t문자"]
-ROWS = [row | {"answer": answer} for row, answer in zip(make_rows(len(TRICKY)), TRICKY, strict=True)]
+TRICKY = [
+    "NA",
+    "null",
+    "None",
+    "007",
+    "1.10",
+    "2024-01-01",
+    'a "b", c; d',
+    "줄\r\n바꿈\n",
+    " 앞 공백",
+    "가\u2028나",
+    "탭\t문자",
+]
+ROWS = [
+    row | {"answer": answer} for row, answer in zip(make_rows(len(TRICKY)), TRICKY, strict=True)
+]
 NAMES = list(ROWS[0])
 
 
@@ -93,7 +107,9 @@ FILES = {
     "wrapped.json": json.dumps({"version": 1, "data": ROWS}, indent=2),
     "pandas.json": FRAME.to_json(),
     "plain.xlsx": workbook([NAMES, *CELLS]),
-    "sheets.xlsx": workbook([["메모"], ["참고"]], [["제목"], [], NAMES, *CELLS[:4]], [NAMES, [], *CELLS[4:]]),
+    "sheets.xlsx": workbook(
+        [["메모"], ["참고"]], [["제목"], [], NAMES, *CELLS[:4]], [NAMES, [], *CELLS[4:]]
+    ),
     "plain.parquet": written(pq.write_table),
     "categories.parquet": FRAME.astype({"subject": "category", "level": "int16"}).to_parquet(),
     "rows.parquet.gz": gzip.compress(written(pq.write_table)),
@@ -111,7 +127,18 @@ def test_every_way_of_saving_gives_the_values_as_written(name, tmp_path):
     assert read(saved(tmp_path, name, FILES[name])) == ROWS
 
 
-@pytest.mark.parametrize("name", ["plain.csv", "blank-rows.csv", "title.csv", "padded.csv", "quoted.tsv", "plain.jsonl", "mixed.jsonl"])
+@pytest.mark.parametrize(
+    "name",
+    [
+        "plain.csv",
+        "blank-rows.csv",
+        "title.csv",
+        "padded.csv",
+        "quoted.tsv",
+        "plain.jsonl",
+        "mixed.jsonl",
+    ],
+)
 def test_blocks_may_end_anywhere(name, tmp_path, monkeypatch):
     path = saved(tmp_path, name, FILES[name])
     for size in range(300, 420, 7):
@@ -122,7 +149,13 @@ def test_blocks_may_end_anywhere(name, tmp_path, monkeypatch):
 
 def test_csv_equals_pythons_writer_on_random_cells(tmp_path):
     rng = random.Random(0)
-    rows = [{name: "".join(rng.choices('가a ,"\n\r;', k=rng.randint(0, 8))) + "나" for name in ("question", "answer")} for _ in range(3000)]
+    rows = [
+        {
+            name: "".join(rng.choices('가a ,"\n\r;', k=rng.randint(0, 8))) + "나"
+            for name in ("question", "answer")
+        }
+        for _ in range(3000)
+    ]
     assert read(saved(tmp_path, "random.csv", delimited(rows, ["question", "answer"]))) == rows
 
 
@@ -134,22 +167,33 @@ def test_korean_excels_cp949(count, tmp_path):
 
 def test_tsv_without_quoting_keeps_its_quotes(tmp_path):
     path = saved(tmp_path, "rows.tsv", 'question\tanswer\n"안녕" 하고\t"열린 따옴표\n둘째\t답"\n')
-    assert [list(row.values()) for row in read(path)] == [['"안녕" 하고', '"열린 따옴표'], ["둘째", '답"']]
+    assert [list(row.values()) for row in read(path)] == [
+        ['"안녕" 하고', '"열린 따옴표'],
+        ["둘째", '답"'],
+    ]
 
 
 def test_a_column_that_is_null_at_first(tmp_path):
-    rows = [{"question": "질문" * 40, "subject": None if n < 50_000 else "Law", "answer": "답"} for n in range(50_002)]
+    rows = [
+        {"question": "질문" * 40, "subject": None if n < 50_000 else "Law", "answer": "답"}
+        for n in range(50_002)
+    ]
     assert read(saved(tmp_path, "rows.jsonl", lines(rows))) == rows
 
 
 @pytest.mark.parametrize("suffix", ["csv", "jsonl"])
 def test_a_field_longer_than_a_block(suffix, tmp_path):
     rows = [ROWS[0], ROWS[1] | {"answer": "가\n" * 3_000_000}, ROWS[2]]
-    assert read(saved(tmp_path, f"rows.{suffix}", delimited(rows) if suffix == "csv" else lines(rows))) == rows
+    assert (
+        read(saved(tmp_path, f"rows.{suffix}", delimited(rows) if suffix == "csv" else lines(rows)))
+        == rows
+    )
 
 
 def test_one_row_group_with_over_two_gigabytes_of_text(tmp_path):
-    answers = pa.DictionaryArray.from_arrays(pa.repeat(pa.scalar(0, pa.int32()), 2300), ["a" * 1_000_000])
+    answers = pa.DictionaryArray.from_arrays(
+        pa.repeat(pa.scalar(0, pa.int32()), 2300), ["a" * 1_000_000]
+    )
     table = pa.table({"question": pa.repeat("질문", 2300), "answer": answers})
     pq.write_table(table, tmp_path / "big.parquet", store_schema=False)
     assert Corpus.open(tmp_path / "big.parquet", SourceOptions(), Runtime()).info.rows == 2300
@@ -167,7 +211,10 @@ BROKEN = {
     "cut.jsonl": (GOOD + "\n" + GOOD[:20], "line 3: not valid JSON"),
     "high-surrogate.jsonl": (GOOD + GOOD.replace("답", r"\ud83d"), "line 2.*lone surrogate"),
     "low-surrogate.jsonl": (GOOD + GOOD.replace("답", r"\ude00"), "line 2.*lone surrogate"),
-    "bytes.jsonl": (GOOD.encode() * 2 + GOOD.encode().replace(b"\xeb\x8b\xb5", b"\xff"), "line 3.*UTF-8"),
+    "bytes.jsonl": (
+        GOOD.encode() * 2 + GOOD.encode().replace(b"\xeb\x8b\xb5", b"\xff"),
+        "line 3.*UTF-8",
+    ),
     "scalar.jsonl": (GOOD + "7\n", "line 2: expected an object"),
     "null-line.jsonl": (GOOD + "null\n", "line 2"),
     "open-quote.csv": ('question,answer\n하나,답\n둘,"잘린 답\n셋,답\n', "line 3: a quote opens"),

@@ -3,10 +3,10 @@ import unicodedata
 
 import numpy as np
 import pytest
-from support import prose, read_jsonl, shared
 
 from glan.text.faults import find_faults
 from glan.text.utf8 import Texts
+from support import prose, read_jsonl, shared
 
 INTRO = "이 문제는 세 단계로 나누어 풀 수 있습니다. "
 UNIT = "먼저 주어진 조건을 다시 한번 꼼꼼히 확인해야 합니다. "
@@ -14,7 +14,15 @@ UNIT = "먼저 주어진 조건을 다시 한번 꼼꼼히 확인해야 합니�
 
 def verdict(answer):
     loop_start, refusal, unfinished = (column[0] for column in find_faults(Texts.of([answer])))
-    return "loop" if loop_start >= 0 else "refusal" if refusal else "unfinished" if unfinished else "sound"
+    return (
+        "loop"
+        if loop_start >= 0
+        else "refusal"
+        if refusal
+        else "unfinished"
+        if unfinished
+        else "sound"
+    )
 
 
 @pytest.mark.parametrize(
@@ -23,7 +31,12 @@ def verdict(answer):
         INTRO + UNIT * 6,
         INTRO + UNIT * 10 + "이상으로 풀이를 마칩니다.",
         INTRO + "".join(f"\n{n}. {UNIT}" for n in range(1, 15)),
-        INTRO + "".join(f"{n}번째 경우에도 같은 방법으로 조건을 꼼꼼히 확인하고 나서 그 결과를 다음 단계의 입력으로 넘겨야 합니다. " for n in range(200)),
+        INTRO
+        + "".join(
+            f"{n}번째 경우에도 같은 방법으로 조건을 꼼꼼히 확인하고 나서 그 결과를 다음 "
+            "단계의 입력으로 넘겨야 합니다. "
+            for n in range(200)
+        ),
         INTRO + "ㅋ" * 2000,
         "```python\n" + "print(value)\n" * 400,
     ],
@@ -37,7 +50,8 @@ def test_a_loop_is_found(answer):
     "answer",
     [
         "표는 다음과 같습니다.\n\n" + "| 해당 없음 | 해당 없음 | 0 |\n" * 30,
-        "곱셈표입니다.\n\n" + "".join(f"| {n} | 결과는 양수입니다 | {n * n} |\n" for n in range(300)),
+        "곱셈표입니다.\n\n"
+        + "".join(f"| {n} | 결과는 양수입니다 | {n * n} |\n" for n in range(300)),
         "예시입니다.\n```python\n" + "turtle.forward(100); turtle.left(90)\n" * 12 + "```",
         "점검 결과입니다.\n" + "- 이상 없음\n" * 30,
         "제목\n" + "-" * 200 + "\n본문입니다.",
@@ -60,14 +74,29 @@ def test_sound_answers_are_kept(answer):
 
 @pytest.mark.parametrize(
     "ending",
-    ["그 결과 전체 시스템의 안정성을 높이기 위해서는 무엇보다 구성 요소 사이의", "\n\n```python\nx = 1", "\n\n- 첫째 항목입니다.\n- 둘째 항목은 아직", "\n\n1. 자료를", "\n\n3.", "\n\n### 결론", "\n\n| a | b |\n| 1 | 미완", "그리고,"],
+    [
+        "그 결과 전체 시스템의 안정성을 높이기 위해서는 무엇보다 구성 요소 사이의",
+        "\n\n```python\nx = 1",
+        "\n\n- 첫째 항목입니다.\n- 둘째 항목은 아직",
+        "\n\n1. 자료를",
+        "\n\n3.",
+        "\n\n### 결론",
+        "\n\n| a | b |\n| 1 | 미완",
+        "그리고,",
+    ],
 )
 def test_an_answer_that_stops_short_is_found(ending):
     assert verdict(INTRO + ending) == "unfinished"
 
 
 @pytest.mark.parametrize(
-    "answer", ["DO NOT KNOW", "**DO NOT KNOW.**", "죄송하지만 그 질문에는 답변할 수 없습니다.", "I'm sorry, but I can't help with that."]
+    "answer",
+    [
+        "DO NOT KNOW",
+        "**DO NOT KNOW.**",
+        "죄송하지만 그 질문에는 답변할 수 없습니다.",
+        "I'm sorry, but I can't help with that.",
+    ],
 )
 def test_a_refusal_is_found_also_decomposed(answer):
     assert verdict(answer) == verdict(unicodedata.normalize("NFD", answer)) == "refusal"
@@ -76,7 +105,9 @@ def test_a_refusal_is_found_also_decomposed(answer):
 def test_a_loop_is_placed_at_its_first_repeat():
     rng = random.Random(0)
     cases = [(prose(rng, rng.randint(1, 30)), prose(rng, rng.randint(2, 20))) for _ in range(200)]
-    found = find_faults(Texts.of(" ".join([start] + [unit] * 6) for start, unit in cases)).loop_start
+    found = find_faults(
+        Texts.of(" ".join([start] + [unit] * 6) for start, unit in cases)
+    ).loop_start
     assert found.tolist() == [len(start) + 1 + len(unit) for start, unit in cases]
 
 
@@ -90,5 +121,7 @@ def test_at_most_two_percent_of_real_prose_is_lost():
     import json
 
     articles = json.loads(shared("korquad/KorQuAD_v1.0_dev.json").read_bytes())["data"]
-    faults = find_faults(Texts.of(part["context"] for article in articles for part in article["paragraphs"]))
+    faults = find_faults(
+        Texts.of(part["context"] for article in articles for part in article["paragraphs"])
+    )
     assert np.mean((faults.loop_start >= 0) | faults.refusal | faults.unfinished) <= 0.02

@@ -5,13 +5,13 @@ import numpy as np
 import pyarrow as pa
 import pytest
 import xxhash
-from support import SPACES, awkward_text, trigrams
 
 from glan.text.hashing import hash_texts
 from glan.text.normalise import composed, first_blank, fold_all, fold_table
 from glan.text.scripts import SCRIPTS, scripts
 from glan.text.trigrams import shingle_all
 from glan.text.utf8 import Texts, first_invalid, lengths
+from support import SPACES, awkward_text, trigrams
 
 EVERY_CHARACTER = [chr(code) for code in range(0x30000) if not 0xD800 <= code < 0xE000]
 
@@ -23,12 +23,21 @@ def strings(texts):
 @pytest.mark.parametrize("frame", ["{}", "가{}나다", "a{}", "∈{}  "])
 def test_composing_equals_nfc_for_every_character(frame):
     texts = [frame.format(char) for char in EVERY_CHARACTER]
-    assert strings(composed(Texts.of(texts))) == [unicodedata.normalize("NFC", text) for text in texts]
+    assert strings(composed(Texts.of(texts))) == [
+        unicodedata.normalize("NFC", text) for text in texts
+    ]
 
 
 def test_trigrams_equal_python_sets():
     rng = random.Random(0)
-    texts = ["", "가", "가나", "\0\0\0", *(f"{s}가{s}{s}나{s}" for s in SPACES), *(awkward_text(rng) for _ in range(2000))]
+    texts = [
+        "",
+        "가",
+        "가나",
+        "\0\0\0",
+        *(f"{s}가{s}{s}나{s}" for s in SPACES),
+        *(awkward_text(rng) for _ in range(2000)),
+    ]
     keys, offsets = shingle_all(composed(Texts.of(texts)))
     for row, text in enumerate(texts):
         own = keys[offsets[row] : offsets[row + 1]].tolist()
@@ -38,23 +47,52 @@ def test_trigrams_equal_python_sets():
 
 def test_validity_equals_pythons_decoder():
     rng = random.Random(1)
-    edges = [0, 0x41, 0x7F, 0x80, 0x8F, 0x90, 0x9F, 0xA0, 0xBF, 0xC0, 0xC2, 0xDF, 0xE0, 0xEA, 0xED, 0xF0, 0xF4, 0xF5]
+    edges = [
+        0,
+        0x41,
+        0x7F,
+        0x80,
+        0x8F,
+        0x90,
+        0x9F,
+        0xA0,
+        0xBF,
+        0xC0,
+        0xC2,
+        0xDF,
+        0xE0,
+        0xEA,
+        0xED,
+        0xF0,
+        0xF4,
+        0xF5,
+    ]
     for _ in range(20_000):
-        data = rng.choice([b"", "가나".encode()]) + bytes(rng.choices(edges, k=rng.randint(0, 4))) + rng.choice([b"", b"a", b"abcd"])
+        data = (
+            rng.choice([b"", "가나".encode()])
+            + bytes(rng.choices(edges, k=rng.randint(0, 4)))
+            + rng.choice([b"", b"a", b"abcd"])
+        )
         is_valid = data.decode(errors="ignore").encode() == data
-        assert first_invalid(Texts.over(b"ok" + data, np.array([0, 2, 2 + len(data)]))) == (-1 if is_valid else 1), data
+        assert first_invalid(Texts.over(b"ok" + data, np.array([0, 2, 2 + len(data)]))) == (
+            -1 if is_valid else 1
+        ), data
 
 
 def test_hashes_equal_the_xxhash_library():
     rng = random.Random(2)
     texts = [awkward_text(rng, 60) for _ in range(500)] + [""]
     seeds = [rng.getrandbits(64) for _ in texts]
-    expected = [xxhash.xxh64_intdigest(text.encode(), seed) for text, seed in zip(texts, seeds, strict=True)]
+    expected = [
+        xxhash.xxh64_intdigest(text.encode(), seed) for text, seed in zip(texts, seeds, strict=True)
+    ]
     assert hash_texts(Texts.of(texts), np.array(seeds, np.uint64)).tolist() == expected
 
 
 def test_lengths_of_a_sliced_array_count_characters():
-    assert lengths(Texts.from_arrow(pa.array(["skipped", "가😀a", "", None, "é"]).slice(1))).tolist() == [3, 0, 0, 1]
+    assert lengths(
+        Texts.from_arrow(pa.array(["skipped", "가😀a", "", None, "é"]).slice(1))
+    ).tolist() == [3, 0, 0, 1]
 
 
 def test_blank_means_empty_or_any_spaces():
@@ -64,9 +102,19 @@ def test_blank_means_empty_or_any_spaces():
 
 def test_folding_drops_marks_spaces_case_and_width():
     codes, offsets = fold_all(Texts.of(["① ＡbC 가·나, 12!", "㉠abc(가ㆍ나)１２"]), fold_table())
-    assert codes[: offsets[1]].tolist() == codes[offsets[1] :].tolist() == [ord(char) for char in "abc가나１２"]
+    assert (
+        codes[: offsets[1]].tolist()
+        == codes[offsets[1] :].tolist()
+        == [ord(char) for char in "abc가나１２"]
+    )
 
 
 def test_scripts_go_by_shares_of_letters():
     texts = ["가나다라 a 123", "가나다 ab", "abcd 가", "ひらがな", "123"]
-    assert [SCRIPTS[index] for index in scripts(Texts.of(texts))] == ["hangul", "mixed", "english", "other", "other"]
+    assert [SCRIPTS[index] for index in scripts(Texts.of(texts))] == [
+        "hangul",
+        "mixed",
+        "english",
+        "other",
+        "other",
+    ]

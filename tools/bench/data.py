@@ -23,7 +23,9 @@ def stand_in(kind: str, rows: int, seed: int = 0) -> Path:
         if not script.exists():
             sys.exit(f"{script} is missing. Give CORPUS and BENCHMARK instead.")
         WORK.mkdir(exist_ok=True)
-        subprocess.run([sys.executable, script, kind, draft, f"--rows={rows}", f"--seed={seed}"], check=True)
+        subprocess.run(
+            [sys.executable, script, kind, draft, f"--rows={rows}", f"--seed={seed}"], check=True
+        )
         draft.replace(path)
     return path
 
@@ -36,7 +38,12 @@ def statutes() -> list[str]:
 def korquad() -> list[tuple[str, str]]:
     """Each question with its passage."""
     articles = json.loads((SHARED / "data/korquad/KorQuAD_v1.0_dev.json").read_bytes())["data"]
-    return [(qa["question"], part["context"]) for a in articles for part in a["paragraphs"] for qa in part["qas"]]
+    return [
+        (qa["question"], part["context"])
+        for a in articles
+        for part in a["paragraphs"]
+        for qa in part["qas"]
+    ]
 
 
 def tsv_rows(folder: str) -> list[list[str]]:

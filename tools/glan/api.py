@@ -341,7 +341,10 @@ def export(
             for name in splits
             for table in split_tables(corpus, plan, name, f"Writing {name}")
         )
-        write_tables(draft, path.suffix.lower(), (in_format(table, format) for table in tables))
+        system = bool(shaper.recipe.options.system_turn) or "messages" in corpus.info.columns
+        write_tables(
+            draft, path.suffix.lower(), (in_format(table, format, system) for table in tables)
+        )
     return results.ExportResult.of(path, plan, splits)
 
 

@@ -71,9 +71,6 @@ class Tally:
 
 
 class Layer(Protocol):
-    tally: Tally
-    can_judge: Array
-
     def detect(self, batch: Batch) -> Matches:
         """Matches in rows that are not the corpus's, judged as the corpus's were."""
         ...

@@ -14,8 +14,7 @@ DEFAULT_ENCODER = "intfloat/multilingual-e5-base"
 @dataclass(frozen=True, kw_only=True)
 class AuditOptions:
     benchmark: Sequence[str] = DEFAULT_BENCHMARKS
-    """kmmlu, kobest, haerae or click, also as NAME=FOLDER or NAME@REVISION; or a file, folder or
-    Hub id. Repeat for several."""
+    """kmmlu, kobest, haerae, click, NAME=FOLDER, NAME@REVISION, a path or a Hub id. Repeatable."""
     layers: str = "jaccard,overlap"
     """Any of jaccard, overlap and semantic, with commas between; or all."""
     encoder: Sequence[str] = ()

@@ -1,7 +1,8 @@
 """The overlap layer: an item inside any question or answer.
 
-Each item gives up to 64 seeds, the rarest gram of each stretch of its distinctive text. Text is
-scored against an item only where enough of its seeds fall close together.
+Each item's distinctive text is cut into up to 64 stretches, whose grams are its seeds; in a large
+benchmark, only the rarest of each. Text is scored against an item only where seeds of enough
+stretches fall close together.
 """
 
 from functools import partial
@@ -34,6 +35,10 @@ _SEED_SHARE = 0.35
 _STRIDE = 6
 _COUNT_BITS = 23
 _SEEN = 64
+_FORGIVEN = 2
+_FEW_GRAMS = 100_000
+"""Up to here, about 700 items, every gram can be a seed at little cost."""
+_LONG_PROBE = 1000
 
 
 class _Seeds(NamedTuple):
@@ -43,7 +48,7 @@ class _Seeds(NamedTuple):
     numbers: Array
     starts: Array
     postings: Array
-    """`probe << 6 | seed`."""
+    """`probe << 6 | stretch`."""
     rules: Array
     """Per probe: its window, the seeds to find, the stem's seeds as bits, and those to find."""
 
@@ -55,13 +60,19 @@ def _count_slot(gram: int) -> int:
 
 @kernel
 def _commonness(probes: Probes, sample: Array) -> Array:
-    """A gram's count in the sample, and below that in the items, by its hash."""
+    """A gram's count in the sample, and below that in the items, by its hash.
+
+    The first few in the sample do not count, or an edited leak there would steer its own item's
+    seeds onto the edits.
+    """
     counts, gram = np.zeros(1 << _COUNT_BITS, np.uint16), u64(0)
-    for gram in probes.grams:
-        counts[_count_slot(gram)] = min(counts[_count_slot(gram)] + 1, _SEEN - 1)
     for code in sample:
         gram = roll(gram, code)
-        counts[_count_slot(gram)] = min(counts[_count_slot(gram)] + _SEEN, 0xFFFF)
+        counts[_count_slot(gram)] += counts[_count_slot(gram)] < 1000
+    for slot in range(len(counts)):
+        counts[slot] = max(counts[slot] - _FORGIVEN, 0) * _SEEN
+    for gram in probes.grams:
+        counts[_count_slot(gram)] += counts[_count_slot(gram)] % _SEEN < _SEEN - 1
     return counts
 
 
@@ -78,28 +89,28 @@ def _can_seed(probes: Probes, end: int) -> bool:
 
 
 @kernel
-def _rarest(grams: Array, counts: Array) -> Array:
-    """The rarest gram of each stretch, less the commoner half if the sample has them.
+def _pick(grams: Array, counts: Array, thrifty: bool) -> tuple[Array, Array, int]:
+    """Seeds, the stretch of each, and the number of stretches.
 
-    Only half, since grams are also common when the item has leaked many times.
+    To be thrifty, take the rarest gram of each stretch, less the commoner half if the sample has
+    them. Only half, since grams are also common when the item has leaked many times.
     """
     stretches = min(max(len(grams) // _STRIDE, min(len(grams), 4)), 32)
+    owners = np.arange(len(grams)) * stretches // max(len(grams), 1)
+    if not thrifty or not stretches:
+        return grams.copy(), owners, stretches
     rarest, found = np.empty(stretches, np.uint64), np.full(stretches, 1 << 16)
     for i, gram in enumerate(grams):
-        stretch, count = i * stretches // len(grams), counts[_count_slot(gram)]
-        if count < found[stretch]:
-            rarest[stretch], found[stretch] = gram, count
-    return (
-        rarest[found <= max(np.sort(found)[(stretches - 1) // 2], _SEEN - 1)]
-        if stretches
-        else rarest
-    )
+        if counts[_count_slot(gram)] < found[owners[i]]:
+            rarest[owners[i]], found[owners[i]] = gram, counts[_count_slot(gram)]
+    kept = rarest[found <= max(np.sort(found)[(stretches - 1) // 2], _SEEN - 1)]
+    return kept, np.arange(len(kept)), len(kept)
 
 
 @kernel
-def _choose_seeds(probes: Probes, counts: Array) -> tuple[Array, Array, Array]:
-    total = len(probes.offsets) - 1
-    grams, postings, chosen = np.empty(64 * total, np.uint64), np.empty(64 * total, np.int32), 0
+def _choose_seeds(probes: Probes, counts: Array, thrifty: bool) -> tuple[Array, Array, Array]:
+    total, chosen = len(probes.offsets) - 1, 0
+    grams, postings = np.empty(len(probes.grams), np.uint64), np.empty(len(probes.grams), np.int32)
     rules, usable = np.zeros((total, 4), np.int64), np.empty(longest(probes.offsets), np.uint64)
     for probe in range(total):
         count = in_stem = 0
@@ -107,15 +118,22 @@ def _choose_seeds(probes: Probes, counts: Array) -> tuple[Array, Array, Array]:
             if _can_seed(probes, i):
                 usable[count] = probes.grams[i]
                 count, in_stem = count + 1, in_stem + (probes.roles[i] <= STEM)
-        stem = _rarest(usable[:in_stem], counts)
-        seeds = np.concatenate((stem, _rarest(usable[in_stem:count], counts)))
-        for seed, gram in enumerate(seeds):
-            grams[chosen], postings[chosen], chosen = gram, probe << 6 | seed, chosen + 1
-        alone = probes.stem_size[probe] >= (
-            MIN_STEM_PART if probes.passage[probe] >= 0 else MIN_STEM_ALONE
+        sparing = thrifty or count > _LONG_PROBE
+        stem, options = (
+            _pick(usable[:in_stem], counts, sparing),
+            _pick(usable[in_stem:count], counts, sparing),
         )
-        rules[probe, 0], rules[probe, 1] = window_of(probes, probe), _seeds_to_find(len(seeds))
-        rules[probe, 2], rules[probe, 3] = alone * ((1 << len(stem)) - 1), _seeds_to_find(len(stem))
+        for (seeds, stretches, _), first in ((stem, 0), (options, stem[2])):
+            for i, gram in enumerate(seeds):
+                grams[chosen], postings[chosen] = gram, probe << 6 | first + stretches[i]
+                chosen += 1
+        least = MIN_STEM_PART if probes.passage[probe] >= 0 else MIN_STEM_ALONE
+        rules[probe, 0], rules[probe, 1] = (
+            window_of(probes, probe),
+            _seeds_to_find(stem[2] + options[2]),
+        )
+        rules[probe, 2] = (probes.stem_size[probe] >= least) * ((1 << stem[2]) - 1)
+        rules[probe, 3] = _seeds_to_find(stem[2])
     return grams[:chosen], postings[:chosen], rules
 
 
@@ -219,7 +237,8 @@ class OverlapLayer:
         sample = np.concatenate(
             [fold_all(head.composed(field), fold_table())[0] for field in FIELDS]
         )
-        grams, postings, rules = _choose_seeds(probes, _commonness(probes, sample))
+        thrifty = len(probes.grams) > _FEW_GRAMS
+        grams, postings, rules = _choose_seeds(probes, _commonness(probes, sample), thrifty)
         keys, numbers, numbered = number_keys(grams)
         starts = offsets_of(np.bincount(numbered, minlength=1)).astype(np.int32)
         seeds = _Seeds(

@@ -120,12 +120,14 @@ def as_batch(rows: Sequence[Row]) -> Batch:
 
 
 def measure_recall(
-    layers: Sequence[Layer], items: Sequence[Item], probes: Probes, hosts: Batch, seed: int
+    layers: Sequence[Layer],
+    items: Sequence[Item],
+    probes: Probes,
+    can_judge: Array,
+    hosts: Batch,
+    seed: int,
 ) -> dict[str, Recall]:
-    can_judge, rng = (
-        np.logical_or.reduce([layer.can_judge for layer in layers]),
-        random.Random(seed),
-    )
+    rng = random.Random(seed)
     questions, answers = hosts.texts("question"), hosts.texts("answer")
     kinds, planted, rows = [], [], []
     for kind, plant in PLANTS.items():

@@ -91,10 +91,12 @@ class Audit:
         unflagged = {"semantic": located(self._semantic.review_matches())} if self._semantic else {}
         if "overlap" in self._layers:
             unflagged["passage"] = located(self._layers["overlap"].passage_matches())
+        # overlap asks most of an item, and one that it cannot judge could hide in any answer.
+        can_judge = (self._layers.get("overlap") or next(iter(self._layers.values()))).can_judge
         findings = Findings(
             self._benchmarks,
             {name: located(layer.tally.matches()) for name, layer in self._layers.items()},
-            np.logical_or.reduce([layer.can_judge for layer in self._layers.values()]),
+            can_judge,
             unflagged.get("passage", Matches.join([])),
         )
         flagged, matches = findings.flagged, findings.table()
@@ -123,7 +125,7 @@ class Audit:
             flagged_items=len(np.unique(flagged.items)),
             flagged_rows=len(np.unique(flagged.rows)),
             recall=measure_recall(
-                list(self._layers.values()), self._items, self._probes, hosts, self._seed
+                list(self._layers.values()), self._items, self._probes, can_judge, hosts, self._seed
             ),
             tables={"matches.parquet": table_digest(matches)},
         )

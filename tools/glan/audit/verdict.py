@@ -20,6 +20,7 @@ ITEM_SHARE = 0.6
 STEM_SHARE = 0.7
 """The share of a stem that is evidence without options."""
 PART_SHARE = 0.5
+_WHOLE = 0.9
 
 UNPROVEN, NEEDS_PASSAGE, LEAK = 0, 1, 2
 
@@ -48,24 +49,29 @@ def overlap_can_judge(probes: Probes) -> Array:
 
 
 @inline
-def _judge(held: Array, sizes: Array, roles: int, owns_stem: bool) -> tuple[float, int]:
+def _judge(
+    held: Array, sizes: Array, roles: int, owns_stem: bool, supplied: int
+) -> tuple[float, int]:
     size, found, options = sizes[STEM], held[STEM], 0
     for role in range(FIRST_OPTION, roles):
         size, found = size + sizes[role], found + held[role]
         options += sizes[role] >= 4 and held[role] >= PART_SHARE * sizes[role]
     score, stem = found / max(size, 1), held[STEM] / max(sizes[STEM], 1)
-    if owns_stem and sizes[STEM] >= MIN_STEM_ALONE and stem >= STEM_SHARE:
+    # What a statute or a textbook shares with an item, it shares without the exam's own wording.
+    worded = (held[STEM] + held[STOCK]) / max(sizes[STEM] + sizes[STOCK], 1)
+    if (
+        owns_stem
+        and sizes[STEM] >= MIN_STEM_ALONE
+        and (min(stem, worded) >= STEM_SHARE or stem >= _WHOLE)
+    ):
         return score, LEAK
     if (
         size >= MIN_ITEM
-        and score >= ITEM_SHARE
+        # Options may differ in a word, and then one of them alone would cover them all.
+        and min(found, supplied) >= ITEM_SHARE * size
         and options >= 2
         and (sizes[STEM] < MIN_STEM_PART or stem >= PART_SHARE)
-        # A few short options also stand together in a textbook, but not after the exam's wording.
-        and (
-            found >= MIN_STEM_ALONE
-            or held[STEM] + held[STOCK] >= PART_SHARE * (sizes[STEM] + sizes[STOCK])
-        )
+        and (found >= MIN_STEM_ALONE or worded >= PART_SHARE)
     ):
         return score, LEAK
     return score, NEEDS_PASSAGE if sizes[STEM] >= MIN_STEM_PART and stem >= STEM_SHARE else UNPROVEN
@@ -94,7 +100,7 @@ def best_window(probes: Probes, probe: int, codes: Array) -> tuple[float, int, f
     table = np.zeros(power_of_two(4 * length + 1), np.uint64)
     ends, after = np.full(len(table), -1, np.int32), np.empty(length, np.int32)
     sizes, held = np.zeros(ROLES, np.int64), np.zeros(ROLES, np.int64)
-    masks, kinds, roles = np.full(GRAM + 1, ~u64(0)), 1, FIRST_OPTION
+    gram_sizes, kinds, roles = np.full(GRAM + 1, GRAM), 1, FIRST_OPTION
     for i in range(length):
         role, gram, span = probes.roles[first + i], probes.grams[first + i], probes.spans[first + i]
         sizes[role] += probes.widths[first + i]
@@ -104,29 +110,34 @@ def best_window(probes: Probes, probe: int, codes: Array) -> tuple[float, int, f
             table[slot], after[i], ends[slot] = gram, ends[slot], i
             if probes.spans[first + i - 1] == 0 and span < GRAM:  # it may be a whole short option
                 size = probes.widths[first + i + 1 - span : first + i + 1].sum()
-                mask = ~u64(0) >> u64(8 * (GRAM - min(size, GRAM)))
-                if mask not in masks[:kinds]:
-                    masks[kinds], kinds = mask, kinds + 1
+                if min(size, GRAM) not in gram_sizes[:kinds]:
+                    gram_sizes[kinds], kinds = size, kinds + 1
 
-    places, slots = np.empty(len(codes) * kinds, np.int32), np.empty(len(codes) * kinds, np.int32)
+    hits = np.empty((len(codes) * kinds, 3), np.int32)  # place, slot, and bytes that it adds
     counts, depth = np.zeros(len(table), np.int32), np.zeros(length, np.int32)
     window, gram, seen, dropped = window_of(probes, probe), u64(0), 0, 0
-    score, verdict, stem = 0.0, UNPROVEN, 0
+    score, verdict, stem, supplied, unmatched = 0.0, UNPROVEN, 0, 0, 0
     for place in range(len(codes)):
-        gram = roll(gram, codes[place])
+        gram, unmatched = roll(gram, codes[place]), unmatched + 1 + (codes[place] >= 128)
         for kind in range(kinds):
-            slot = slot_of(table, gram & masks[kind])
+            slot = slot_of(table, gram & (~u64(0) >> u64(8 * (GRAM - gram_sizes[kind]))))
             if table[slot] == 0:
                 continue
-            while dropped < seen and places[dropped] <= place - window:
-                counts[slots[dropped]] -= 1
-                if counts[slots[dropped]] == 0:
-                    _cover(probes, first, ends[slots[dropped]], after, depth, held, -1)
+            while dropped < seen and hits[dropped, 0] <= place - window:
+                old, supplied = hits[dropped, 1], supplied - hits[dropped, 2]
+                counts[old] -= 1
+                if counts[old] == 0:
+                    _cover(probes, first, ends[old], after, depth, held, -1)
                 dropped += 1
-            places[seen], slots[seen], seen = place, slot, seen + 1
+            hits[seen, 0], hits[seen, 1], hits[seen, 2] = (
+                place,
+                slot,
+                min(unmatched, gram_sizes[kind]),
+            )
+            supplied, unmatched, seen = supplied + hits[seen, 2], 0, seen + 1
             counts[slot] += 1
             if counts[slot] == 1:
                 _cover(probes, first, ends[slot], after, depth, held, 1)
-                here, proof = _judge(held, sizes, roles, probes.owns_stem[probe])
-                score, verdict, stem = max(score, here), max(verdict, proof), max(stem, held[STEM])
+            here, proof = _judge(held, sizes, roles, probes.owns_stem[probe], supplied)
+            score, verdict, stem = max(score, here), max(verdict, proof), max(stem, held[STEM])
     return score, verdict, stem / max(sizes[STEM], 1)

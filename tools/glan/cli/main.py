@@ -23,9 +23,11 @@ app = App(
     version=__version__,
     default_parameter=Parameter(negative_iterable=(), negative_none=()),
     help_format="plaintext",
+    suppress_keyboard_interrupt=False,
     result_action="return_value",
 )
 RELEASE = Path("release")
+_LISTS = ("--levels", "--bucket-edges", "--domains", "--config")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -60,7 +62,9 @@ Json = Annotated[bool, Parameter(negative=(), help="Print the result as JSON.")]
 Reading = Annotated[SourceOptions | None, Parameter(name="*", group="Source")]
 Pairing = Annotated[DedupOptions | None, Parameter(name="*", group="Duplicates")]
 Auditing = Annotated[AuditOptions | None, Parameter(name="*", group="Audit")]
-Shaping = Annotated[ShapeOptions | None, Parameter(name="*", group="Builder")]
+Shaping = Annotated[
+    ShapeOptions | None, Parameter(name="*", group="Builder", consume_multiple=True)
+]
 Samples = Annotated[Sampling | None, Parameter(name="*")]
 Run = Annotated[Running | None, Parameter(name="*", group="Running")]
 
@@ -251,11 +255,30 @@ def generate(
     return _call("generate", locals())
 
 
+def _split_lists(arguments: list[str]) -> list[str]:
+    """`--levels 100,900` as `--levels 100 --levels 900`."""
+    words: list[str] = []
+    for word in arguments:
+        flag, equals, value = word.partition("=")
+        if words and words[-1] in _LISTS:
+            flag, equals, value = words.pop(), "=", word
+        is_list = flag in _LISTS and equals
+        words += [part for each in value.split(",") for part in (flag, each)] if is_list else [word]
+    return words
+
+
 def main(arguments: list[str] | None = None) -> int:
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     try:
-        return int(app(arguments, exit_on_error=False, print_error=False) or 0)
+        return int(
+            app(
+                _split_lists(sys.argv[1:] if arguments is None else arguments),
+                exit_on_error=False,
+                print_error=False,
+            )
+            or 0
+        )
     except (GlanError, CycloptsError) as error:
         print(f"glan: {error}", file=sys.stderr)
         return 2

@@ -92,7 +92,7 @@ class Generator:
 
     def rows(self) -> list[dict[str, Any]]:
         answered = (entry for entry in self._stored("answer") if not entry["fault"])
-        ordered = sorted(answered, key=lambda entry: entry["key"][:0:-1])
+        ordered = sorted(answered, key=lambda entry: tuple(entry["key"][:0:-1]))
         return [entry["row"] | {"answer": entry["text"].strip()} for entry in ordered]
 
     def left_out(self) -> dict[str, int]:

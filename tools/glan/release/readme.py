@@ -8,6 +8,7 @@ from typing import Any
 
 from ruamel.yaml import YAML
 from ruamel.yaml.error import YAMLError
+from ruamel.yaml.scalarstring import SingleQuotedScalarString
 
 from glan.errors import GlanError, first_line, require
 from glan.files import digest_of
@@ -27,6 +28,24 @@ def _yaml() -> YAML:
     yaml = YAML()
     yaml.preserve_quotes, yaml.width = True, 1000
     return yaml
+
+
+def _quoted(value: Any) -> Any:
+    """The Hub's clients read YAML 1.1, where a bare `no` is false."""
+    is_word = isinstance(value, str) and value.lower() in ("y", "n", "yes", "no", "on", "off")
+    return SingleQuotedScalarString(value) if is_word else value
+
+
+def _with_comments_of(old: str, new: str) -> str:
+    """ruamel ties a comment to the value above it, so removing one of ours would take it along."""
+    lines, above = new.splitlines(), None
+    for line in reversed(old.splitlines()):
+        if line.lstrip().startswith("#") and line not in lines:
+            lines.insert(lines.index(above) if above else len(lines), line.lstrip())
+            above = line.lstrip()
+        elif line in lines and line[:1].isalpha():
+            above = line
+    return "\n".join(lines) + "\n"
 
 
 @dataclass(frozen=True)
@@ -110,7 +129,7 @@ class Readme:
             marks = "".join(f" {key}={digest}" for key, digest in written.items())
             if repr(keys) != before:
                 _yaml().dump(keys, dumped := io.StringIO())
-                header = ("" if self.keys() else header) + dumped.getvalue()
+                header = _with_comments_of(header, dumped.getvalue())
         front = f"---\n{header}---\n" if header else ""
         marked = f"<!-- glan:begin{marks} -->\n{generated}<!-- glan:end -->\n"
         return front + self.before + marked + self.after
@@ -125,7 +144,11 @@ class Readme:
         for key in owned - ours.keys():
             del keys[key]
         keys.update(
-            {key: value for key, value in ours.items() if key in owned and keys.get(key) != value}
+            {
+                key: _quoted(value)
+                for key, value in ours.items()
+                if key in owned and keys.get(key) != value
+            }
         )
         return {key: digest(key) for key in ours if key in owned and key.isidentifier()}
 

@@ -55,7 +55,7 @@ def completions(rows: pa.Table) -> pa.Array:
     return _turn_lists(["assistant"], [single(rows["answer"])])
 
 
-def in_format(chat: pa.Table, format: Format) -> pa.Table:
+def in_format(chat: pa.Table, format: Format, may_have_system: bool) -> pa.Table:
     """A table of `prompt` and `completion` turns, in a trainer's format."""
     prompt, completion = single(chat["prompt"]), single(chat["completion"])
     if format == "prompt-completion":
@@ -70,7 +70,7 @@ def in_format(chat: pa.Table, format: Format) -> pa.Table:
             "alpaca holds one question and its answer, and this corpus has longer conversations. "
             "Use --format messages or sharegpt.",
         )
-        return pa.table(
+        alpaca = pa.table(
             {
                 "instruction": content.take(ends - 1),
                 "input": pa.repeat("", len(sizes)),
@@ -78,6 +78,7 @@ def in_format(chat: pa.Table, format: Format) -> pa.Table:
                 "system": pc.if_else(has_system, content.take(ends - sizes), ""),
             }
         )
+        return alpaca if may_have_system else alpaca.drop_columns("system")
     order = np.insert(np.arange(len(earlier)), ends, len(earlier) + np.arange(len(sizes)))
     turns = pa.concat_arrays([earlier, completion.flatten()]).take(order)
     if format == "sharegpt":

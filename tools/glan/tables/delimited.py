@@ -60,15 +60,26 @@ class _Layout:
 
 def _find_layout(file: DataFile, known: frozenset[str]) -> _Layout | None:
     """The header is the first line that names the most known columns, under any separator."""
-    choices = []
-    for line in islice(_LINE.finditer(next(utf8_chunks(file))), HEADER_SEARCH_ROWS):
+    choices, head = [], next(utf8_chunks(file))
+    for line in islice(_LINE.finditer(head), HEADER_SEARCH_ROWS):
         text = line[0][:100_000].decode(errors="replace").rstrip("\r\n")
         for separator in _SEPARATORS if text.strip() else "":
             names = next(csv.reader([text], delimiter=separator, skipinitialspace=True))
             padded = 0 < text.count(separator + " ") == text.count(separator)
             rank = (known_among(names, known), len(names) > 1, -line.start(), len(names))
             choices.append((rank, _Layout(separator, names, line.end(), padded)))
-    return max(choices, key=lambda choice: choice[0])[1] if choices else None
+    if not choices:
+        return None
+    layout = max(choices, key=lambda choice: choice[0])[1]
+    # Spaces after the header's separators are padding only if the first row has them too.
+    padded_row = rb"\s*+(?:%b[%b](?= ))++%b[\r\n]" % (
+        layout.field,
+        layout.separator.encode(),
+        layout.field,
+    )
+    return replace(
+        layout, padded=layout.padded and bool(re.match(padded_row, head[layout.body :] + b"\n"))
+    )
 
 
 def _whole_records(label: str, layout: _Layout, data: bytes, line: int) -> int:

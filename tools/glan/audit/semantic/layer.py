@@ -26,8 +26,9 @@ from glan.text.normalise import nfc
 
 LINE_POSITION = 0.8
 """Where a calibrated line lies between the scores of unrelated and of identical text."""
-LEXICAL_SUPPORT = 0.25
-"""Encoders find much that is merely on the same topic. A flag also needs this screen score."""
+LEXICAL_SUPPORT = (0.45, 0.15)
+"""Encoders also find text that is merely on the same topic, so a flag needs shared wording too:
+this screen score at the line, falling to this one at a cosine of 1."""
 _CALIBRATION_TEXTS = 128
 _CHUNK = 2048
 
@@ -139,7 +140,7 @@ class SemanticLayer:
             support = lexical_scores(
                 self._screen, items[flagged], [texts[start + c] for c in columns[flagged]]
             )
-            flagged[flagged] = support >= LEXICAL_SUPPORT
+            flagged[flagged] = support >= np.interp(scores[flagged], (line, 1), LEXICAL_SUPPORT)
             by_text = Matches(
                 items, columns + start, np.zeros(len(items), np.int8), scores, flagged
             )
