@@ -16,12 +16,14 @@ import numpy as np
 import pyarrow as pa
 
 from glan.corpus.options import SourceOptions
-from glan.corpus.reader import Corpus
+from glan.corpus.reader import Corpus, Scan
 from glan.dedup.options import DedupOptions
 from glan.dedup.scan import DedupScan
-from glan.errors import GlanError, require
+from glan.errors import require
 from glan.files import code_digest, digest_of, quick_digest
 from glan.flags import take_flags
+from glan.kernel import Array
+from glan.manifest.duplicates import Duplicates
 from glan.manifest.evidence import Evidence, cluster_labels
 from glan.manifest.io import Manifests
 from glan.runtime import Runtime
@@ -82,47 +84,61 @@ def manifests_of(corpus: Corpus, release: Any = None) -> Manifests | None:
     return Manifests(listing.label, listing.find) if listing else None
 
 
-def plan_configs(
-    corpus: Corpus, surveys: Sequence[Survey], evidence: Evidence, seed: int
-) -> tuple[dict[str, Plan], dict[str, str]]:
-    """Plans from surveys that have seen the corpus, and why each other config cannot be made."""
-    source, plans, left_out = corpus.info, {}, {}
-    clusters = evidence.clusters()
-    for survey in surveys:
-        recipe = survey.shaper.recipe
-        obstacle = survey.obstacle(source)
-        if recipe.options.drop_leaks and not (evidence.audit and evidence.duplicates):
-            obstacle = (
-                "it needs a full-protocol audit and dedup of these very rows. Run `glan refresh`, "
-                "then give its folder as the release"
-            )
-        if obstacle:
-            left_out[recipe.name] = obstacle
-            continue
-        if clusters is None and (recipe.holds_out or recipe.options.drop_repeats):
-            dedup = DedupScan(corpus, DedupOptions(), seed)
-            _, tables = dedup.finish(corpus.sweep([dedup], "Finding duplicates"))
-            clusters = cluster_labels(source.rows, tables["clusters.parquet"])
-        labels = np.arange(source.rows) if clusters is None else clusters
-        leaked = (
-            evidence.leaked(labels) if recipe.options.drop_leaks else np.zeros(source.rows, bool)
-        )
-        plan = survey.plan(source, leaked, labels, seed)
-        if plan.splits:
-            plans[recipe.name] = plan
-        else:
-            removed = ", ".join(f"{rule} {rows:,}" for rule, rows in plan.removed.items())
-            left_out[recipe.name] = f"its rules remove every row ({removed})"
-    return plans, left_out
+class Planner:
+    """Sweep the corpus with `scans`, then call `plans`."""
+
+    def __init__(self, corpus: Corpus, shapers: Sequence[Shaper], seed: int) -> None:
+        self._corpus, self._seed = corpus, seed
+        self._surveys = [Survey(shaper) for shaper in shapers]
+        self._dedup: DedupScan | None = None
+
+    def scans(self, expect_duplicates: bool) -> list[Scan]:
+        """If no manifest will give the duplicates, the same read finds them."""
+        if not expect_duplicates and any(s.shaper.recipe.needs_clusters for s in self._surveys):
+            self._dedup = DedupScan(self._corpus, DedupOptions(), self._seed)
+        return [*self._surveys, *filter(None, [self._dedup])]
+
+    def plans(self, evidence: Evidence) -> tuple[dict[str, Plan], dict[str, str]]:
+        """A plan for each config that can be made, and for each other one the reason."""
+        source, plans, left_out = self._corpus.info, {}, {}
+        clusters = evidence.clusters()
+        for survey in self._surveys:
+            recipe, obstacle = survey.shaper.recipe, survey.obstacle(source)
+            if recipe.options.drop_leaks and not (evidence.audit and evidence.duplicates):
+                obstacle = (
+                    "it needs a full-protocol audit and dedup of these very rows. "
+                    "Run `glan refresh`, then give its folder as the release"
+                )
+            if obstacle:
+                left_out[recipe.name] = obstacle
+                continue
+            if clusters is None and recipe.needs_clusters:
+                clusters = self._find_clusters()
+            labels = np.arange(source.rows) if clusters is None else clusters
+            leaked = evidence.leaked(labels) if recipe.options.drop_leaks else None
+            plan = survey.plan(source, leaked, labels, self._seed)
+            if plan.splits:
+                plans[recipe.name] = plan
+            else:
+                removed = ", ".join(f"{rule} {rows:,}" for rule, rows in plan.removed.items())
+                left_out[recipe.name] = f"its rules remove every row ({removed})"
+        return plans, left_out
+
+    def _find_clusters(self) -> Array:
+        if self._dedup is None:
+            self._dedup = DedupScan(self._corpus, DedupOptions(), self._seed)
+            self._corpus.sweep([self._dedup], "Finding duplicates")
+        _, tables = self._dedup.finish(self._corpus.info)
+        return cluster_labels(self._corpus.info.rows, tables["clusters.parquet"])
 
 
 def plan_config(corpus: Corpus, shaper: Shaper, manifests: Manifests | None, seed: int) -> Plan:
-    survey = Survey(shaper)
-    evidence = Evidence(manifests, corpus.sweep([survey], "Choosing rows"))
-    plans, left_out = plan_configs(corpus, [survey], evidence, seed)
-    for name, reason in left_out.items():
-        raise GlanError(f"{name} cannot be made: {reason}.")
-    return plans[shaper.recipe.name]
+    planner, name = Planner(corpus, [shaper], seed), shaper.recipe.name
+    expected = manifests is not None and manifests.has(Duplicates)
+    source = corpus.sweep(planner.scans(expected), "Choosing rows")
+    plans, left_out = planner.plans(Evidence(manifests, source))
+    require(name in plans, f"{name} cannot be made: {left_out.get(name)}.")
+    return plans[name]
 
 
 class GlanQnaKr(datasets.ArrowBasedBuilder):  # type: ignore[misc]
@@ -145,17 +161,17 @@ class GlanQnaKr(datasets.ArrowBasedBuilder):  # type: ignore[misc]
         self._corpus, self._seed = Corpus.open(source, reading, take_flags(keywords, Runtime)), seed
         self._manifests = manifests_of(self._corpus, release)
         # Without this, the cache of `datasets` outlives changes to code, options and data.
-        keywords["hash"] = self._cache_key(reading)
+        keywords["hash"] = self._cache_key()
         super().__init__(config_name=self._shaper.recipe.name, **keywords)
 
-    def _cache_key(self, reading: SourceOptions) -> str:
+    def _cache_key(self) -> str:
         names = ("manifests/duplicates.json", "manifests/contamination.json")
         found = [self._manifests.find(name) for name in names] if self._manifests else []
         return digest_of(
             code_digest(),
-            self._corpus.source.content_digest(),
+            self._corpus.identity(),
             [path and quick_digest(path) for path in found],
-            [self._shaper.recipe.name, self._shaper.described(), reading, self._seed],
+            [self._shaper.recipe.name, self._shaper.described(), self._seed],
         )
 
     def _info(self) -> datasets.DatasetInfo:

@@ -185,9 +185,10 @@ import datasets
 assert datasets.__version__ == "3.6.0"
 from glan import api
 for name in {list(glan_qna_kr.CONFIGS)}:
-    scripted = datasets.load_dataset({script!r}, name, source={str(demo.out)!r}, trust_remote_code=True, split="all")
+    scripted = datasets.load_dataset({script!r}, name, source={str(demo.out)!r},
+                                     trust_remote_code=True, split="all")
     stored = datasets.load_dataset({str(demo.out)!r}, name, split="all")
-    print(name, len(scripted), list(scripted["id"]) == list(stored["id"]) if name != "raw" else scripted[:] == stored[:])
+    print(name, len(scripted), scripted[:] == stored[:])
 try:
     api.audit({str(SAMPLE)!r}, {str(tmp_path / "out")!r}, benchmark={str(EXAM)!r}, layers="all")
 except api.GlanError as error:

@@ -10,7 +10,8 @@ from support import EXAM, GLAN, SAMPLE, glan, make_rows, python, write_jsonl
 
 
 def test_help_imports_nothing_heavy():
-    code = "import sys; from glan.cli.main import main; main(['refresh', '--help']); print(sorted({'numpy', 'pyarrow', 'pydantic'} & set(sys.modules)))"
+    code = "import sys; from glan.cli.main import main; main(['refresh', '--help']);"
+    code += "print(sorted({'numpy', 'pyarrow', 'pydantic'} & set(sys.modules)))"
     output = python(code)
     assert "--max-answer-chars" in output and output.endswith("[]\n")
 

@@ -1,3 +1,4 @@
+import itertools
 import json
 import statistics
 from collections import Counter
@@ -26,7 +27,7 @@ def test_figures_equal_plain_python(tmp_path):
         )
         edges = spread.histogram.edges
         assert spread.histogram.counts == [
-            sum(low <= s < high for s in sizes) for low, high in zip(edges, edges[1:], strict=False)
+            sum(low <= s < high for s in sizes) for low, high in itertools.pairwise(edges)
         ]
     ratios = [len(row["answer"]) / len(row["question"]) for row in rows]
     assert stats.answer_question_ratio.median == pytest.approx(statistics.median(ratios), abs=1e-6)

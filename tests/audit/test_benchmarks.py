@@ -80,7 +80,8 @@ def benchmarks(hub):
         for task, columns in TASKS.items()
     }
     hub.put(KOBEST, with_card({task: f"{task}/test.jsonl" for task in TASKS}, tasks))
-    prompt = "다음 질문을 읽고 정답을 고르시오.\n\n### 질문:\n{}\n### 선택지:\n(A) 사과\n(B) 배\n### 정답:"
+    prompt = "다음 질문을 읽고 정답을 고르시오.\n\n"
+    prompt += "### 질문:\n{}\n### 선택지:\n(A) 사과\n(B) 배\n### 정답:"
     subsets = {
         f"data/{name}-00000-of-00001.parquet": pd.DataFrame(
             {

@@ -1,3 +1,4 @@
+import itertools
 import random
 
 import numpy as np
@@ -186,7 +187,7 @@ def test_the_screen_splits_sentences_and_scores_like_plain_sets():
 
     def features(text):
         letters = [char for char in text if char.isalnum()]
-        return {*letters, *zip(letters, letters[1:], strict=False)}
+        return {*letters, *itertools.pairwise(letters)}
 
     one, other = features(STEM), features(PARAPHRASE)
     even = screen._replace(weights=np.ones_like(screen.weights), totals=np.array([float(len(one))]))

@@ -181,7 +181,8 @@ def test_a_template_can_be_overridden(release):
     (release / "templates").mkdir()
     template = release / "templates/card.en.md.jinja"
     template.write_text(
-        '{% extends "glan/card.en.md.jinja" %}{% block duplicates %}Mine: {{ source.rows }}\n{% endblock %}'
+        '{% extends "glan/card.en.md.jinja" %}'
+        "{% block duplicates %}Mine: {{ source.rows }}\n{% endblock %}"
     )
     assert api.card(release).stale == ["README.md"]
     assert (

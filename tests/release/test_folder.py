@@ -35,7 +35,8 @@ sys.modules["glan"] = sys.modules["glan_qna_kr"] = None
 from datasets import load_dataset
 counts = {{}}
 for name in [None, *{list(demo.build.configs)}]:
-    stored, streamed = (load_dataset({str(demo.out)!r}, name, streaming=streaming) for streaming in (False, True))
+    stored = load_dataset({str(demo.out)!r}, name)
+    streamed = load_dataset({str(demo.out)!r}, name, streaming=True)
     assert all(list(stored[split]) == list(streamed[split]) for split in stored)
     counts[name or "default"] = stored.num_rows
 print(json.dumps(counts))
@@ -192,7 +193,8 @@ for fatal in range(1, 100):
     out = shutil.copytree(release, f"{{copies}}/{{fatal}}")
     if not os.fork():
         replace, moves = os.replace, iter(range(1, 1000))
-        os.replace = lambda *paths: os.kill(os.getpid(), signal.SIGKILL) if next(moves) == fatal else replace(*paths)
+        die = lambda: os.kill(os.getpid(), signal.SIGKILL)
+        os.replace = lambda *paths: die() if next(moves) == fatal else replace(*paths)
         api.build(rows, out, threads=1)
         os._exit(0)
     if not os.wait()[1]:

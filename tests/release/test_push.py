@@ -39,7 +39,8 @@ def loaded(*names):
     code = f"""
 import json, datasets
 datasets.config.USE_PARQUET_EXPORT = False
-print(json.dumps([datasets.load_dataset({REPO!r}, name, split="all").to_list() for name in {names}]))
+configs = [datasets.load_dataset({REPO!r}, name, split="all") for name in {names}]
+print(json.dumps([config.to_list() for config in configs]))
 """
     return json.loads(python(code))
 

@@ -165,9 +165,9 @@ def _between_sentences(host: str, text: str, rng: random.Random) -> str:
 def paraphrases(kmmlu: list[Item], half: int, size: int) -> Iterator[tuple[object, ...]]:
     from sentence_transformers import SentenceTransformer
 
-    similar = dict(
-        (row[5].strip(), row[6].strip()) for row in data.tsv_rows("korsts") if float(row[4]) >= 4
-    )
+    similar = {
+        row[5].strip(): row[6].strip() for row in data.tsv_rows("korsts") if float(row[4]) >= 4
+    }
     pairs = [pair for pair in similar.items() if pair[0] != pair[1]][half::2]
     model: Any = SentenceTransformer(data.ENCODER)
     first, second = (

@@ -55,6 +55,7 @@ def peer(name: str, *arguments: object, python: object = sys.executable, **optio
 
 def call(imports: str, statement: str, **options: Any) -> Timing:
     """A Python statement in a new process, timed after its imports."""
-    code = f"import time; {imports}\nstarted = time.perf_counter()\n{statement}\nprint(time.perf_counter() - started)"
+    clock = "time.perf_counter()"
+    code = f"import time; {imports}\nstarted = {clock}\n{statement}\nprint({clock} - started)"
     whole = timed(sys.executable, "-c", code, **options)
     return Timing(float(whole.stdout.splitlines()[-1]), whole.gigabytes, whole.stdout)

@@ -25,6 +25,7 @@ from glan.generate.options import GenerateOptions
 from glan.generate.outcome import Generated
 from glan.manifest.build import Build
 from glan.manifest.common import Protocol, SourceInfo
+from glan.manifest.duplicates import Duplicates
 from glan.manifest.evidence import Evidence
 from glan.manifest.io import KINDS, Manifests
 from glan.manifest.stats import Stats
@@ -101,6 +102,8 @@ def _run(release: Release, corpus: Corpus, steps: list[Step], skip: bool = False
             evidence,
         )
 
+    stored = digest_of(code, corpus.identity()) if skip and corpus.source.files else None
+    corpus.known_info = release.recall_source(stored) if stored else None
     due: list[Step] = []
     for step in steps:
         # The configs rest on the audit and the duplicates, which come before them.
@@ -117,6 +120,8 @@ def _run(release: Release, corpus: Corpus, steps: list[Step], skip: bool = False
         corpus.sweep([scan for step in due for scan in step.scans()], "Reading rows")
     source = _with_recorded_revision(corpus, release)
     drop_facts_of_another(release, source)
+    if stored:
+        release.remember_source(stored, corpus.info)
     for step in due:
         written = step.write(release, source)
         release.finish_step(step.name, key(step), written)
@@ -201,6 +206,7 @@ def build(
     corpus = _corpus(source, flags)
     step = BuildStep(corpus, "full", seed, _names(config), options)
     with _changing(out, corpus) as release:
+        step.expects_duplicates = release.manifests.has(Duplicates)
         _run(release, corpus, [step])
         Card.of(release, only=results.manifest(release, Build).source).write()
     return results.manifest(release, Build)

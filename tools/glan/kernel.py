@@ -24,7 +24,7 @@ GOLDEN = np.uint64(0x9E3779B97F4A7C15)
 def _cache_folder(package: str) -> str:
     """numba checks only a kernel's own file, so it would miss a change to one that it calls."""
     root = Path(__file__).parent
-    paths = [Path(__file__), *sorted({*root.glob("text/*.py"), *root.glob(f"{package}/**/*.py")})]
+    paths = sorted({*root.glob("*.py"), *root.glob("text/*.py"), *root.glob(f"{package}/**/*.py")})
     sources = (path.read_bytes() for path in paths)
     compiled = b"".join(source for source in sources if b"@kernel" in source or b"numba" in source)
     return str(cache_folder("kernels") / xxhash.xxh3_64_hexdigest(compiled))

@@ -12,7 +12,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from glan.audit.lanes import WORDS, any_set, load, splat, store
 from glan.audit.matches import Matches, Tally
 from glan.audit.probes import Probes
 from glan.audit.verdict import PART_SHARE, best_window, stem_is_evidence
@@ -29,6 +28,7 @@ from glan.kernel import (
     slot_of,
     u64,
 )
+from glan.lanes import WORDS, any_set, load, splat, store
 from glan.text.normalise import composed, fold_table, folded
 from glan.text.trigrams import scratch_for, shingle, shingle_all
 from glan.text.utf8 import Texts, longest

@@ -34,6 +34,10 @@ _CONVERSATIONS = ("messages", "conversations", "conversation")
 _TAGS = ("subject", "level", "subtopics")
 
 
+def no_rows() -> pa.Table:
+    return pa.Table.from_arrays([pa.nulls(0, field.type) for field in SCHEMA], schema=SCHEMA)
+
+
 @dataclass(frozen=True)
 class Columns:
     """The names that the user gave, if any."""
@@ -56,7 +60,7 @@ class Columns:
     def read(self, shard: Shard) -> pa.Table:
         table = shard.table()
         if not table.num_rows:
-            return SCHEMA.empty_table()
+            return no_rows()
         columns = self._texts(shard, table)
         for name in ("question", "answer"):
             if (row := first_blank(Texts.from_arrow(columns[name]))) >= 0:

@@ -12,10 +12,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from glan.corpus.batch import Batch
-from glan.corpus.columns import SCHEMA, Columns
+from glan.corpus.columns import SCHEMA, Columns, no_rows
 from glan.corpus.options import PUBLISHED, SourceOptions
 from glan.errors import GlanError, require
-from glan.kernel import Array
+from glan.kernel import Array, offsets_of
 from glan.manifest.common import SourceInfo
 from glan.runtime import Runtime
 from glan.tables.shard import Shard
@@ -64,7 +64,8 @@ class Corpus:
     source: Source
     options: SourceOptions = field(default_factory=SourceOptions)
     runtime: Runtime = field(default_factory=Runtime)
-    _info: SourceInfo | None = None
+    known_info: SourceInfo | None = None
+    _shard_rows: list[int] = field(default_factory=list)
 
     @classmethod
     def open(cls, source: Any, options: SourceOptions, runtime: Runtime) -> "Corpus":
@@ -80,17 +81,26 @@ class Corpus:
     @property
     def info(self) -> SourceInfo:
         """The corpus's identity, which costs a pass if none has been made."""
-        return self._info or self.sweep([], "Reading")
+        return self.known_info or self.sweep([], "Reading")
+
+    def identity(self) -> list[Any]:
+        """All that `info` depends on, at the cost of hashing the stored bytes."""
+        source = self.source
+        return [source.name, source.revision, source.content_digest(), self.options]
 
     def sweep(self, scans: Sequence[Scan], step: str) -> SourceInfo:
         """Check and fingerprint every row, and run the scans over them."""
         digest, rows, without_level = hashlib.sha256(), 0, None
         filled = np.zeros(len(SCHEMA), np.bool_)
-        total = self._info.rows if self._info else self.source.expected_rows()
+        total = self.known_info.rows if self.known_info else self.source.expected_rows()
         jobs = (
             (self.columns, shard, *(scan.scanner for scan in scans)) for shard in self._shards()
         )
-        for scanned in filter(None, self.runtime.spread(_scan_shard, jobs)):
+        self._shard_rows = []
+        for scanned in self.runtime.spread(_scan_shard, jobs):
+            self._shard_rows.append(len(scanned.hashes) if scanned else 0)
+            if not scanned:
+                continue
             filled |= scanned.filled
             without_level = without_level or scanned.without_level
             if without_level and filled[SCHEMA.get_field_index("level")]:
@@ -113,9 +123,10 @@ class Corpus:
             options={k: v for k, v in vars(self.options).items() if v and k != "revision"},
         )
         require(
-            self._info in (None, info), f"{info.name} changed while it was being read. Run again."
+            self.known_info in (None, info),
+            f"{info.name} changed while it was being read. Run again.",
         )
-        self._info = info
+        self.known_info = info
         return info
 
     def batches(self) -> Iterator[Batch]:
@@ -145,15 +156,19 @@ class Corpus:
         return Batch(pa.concat_tables(tables).slice(0, rows).combine_chunks())
 
     def take(self, ids: Array) -> pa.Table:
-        """The rows with these ascending ids."""
-        tables, first = [SCHEMA.empty_table()], 0
-        for batch in self.batches() if len(ids) else ():
-            start, end = np.searchsorted(ids, [first, first + batch.rows])
-            tables.append(batch.table.take(to_arrow(ids[start:end] - first)))
-            first += batch.rows
-            if end == len(ids):
-                break
-        return pa.concat_tables(tables).combine_chunks()
+        """The rows with these ascending ids. Shards without any are not parsed."""
+        if not self._shard_rows:
+            self.sweep([], "Reading rows")
+        starts = offsets_of(np.array(self._shard_rows))
+        parts = np.split(ids, np.searchsorted(ids, starts[1:-1]))
+        jobs = zip(self._shards() if len(ids) else (), parts, starts, strict=False)
+
+        def rows_of(job: tuple[Shard, Array, int]) -> pa.Table:
+            shard, wanted, first = job
+            return self.columns.read(shard).take(to_arrow(wanted - first))
+
+        tables = self.runtime.map(rows_of, (job for job in jobs if len(job[1])))
+        return pa.concat_tables([no_rows(), *tables]).combine_chunks()
 
     def subset(self, ids: Array) -> "Corpus":
         return Corpus(Source(self.source.name, data=self.take(ids)), runtime=self.runtime)

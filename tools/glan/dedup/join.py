@@ -4,7 +4,8 @@ import numpy as np
 
 from glan.dedup.sketch import KEY_BITS, Index, most_differing
 from glan.errors import require
-from glan.kernel import Array, i64, inline, kernel, popcount, power_of_two, slot_of, u64
+from glan.kernel import Array, i64, inline, kernel, power_of_two, slot_of, u64
+from glan.lanes import WORDS, count_bits, load, splat, store, total
 from glan.runtime import Runtime
 from glan.text.trigrams import scratch_for, shingle
 from glan.text.utf8 import Texts, longest
@@ -41,12 +42,13 @@ def _first_shared(signatures: Array, a: int, b: int) -> int:
 
 
 @inline
-def _differing_bits(bitmaps: Array, a: int, b: int, words: int) -> int:
-    bits = 0
-    for block in range(0, words, 8):
-        for word in range(8):
-            bits += popcount(bitmaps[u64(a + block + word)] ^ bitmaps[u64(b + block + word)])
-    return bits
+def _differing_bits(bitmaps: Array, a: int, b: int, blocks: int) -> int:
+    counts = splat(0)
+    for block in range(blocks):
+        counts = counts + count_bits(
+            load(bitmaps, a * blocks + block) ^ load(bitmaps, b * blocks + block)
+        )
+    return total(counts)
 
 
 @kernel
@@ -57,37 +59,32 @@ def _candidates(index: Index, postings: Array, threshold: float, limit: int) -> 
     """
     found, count = np.empty(limit + 1, np.int64), 0  # untouched pages cost no memory
     sketches, offsets = index.sketches, index.signature_offsets
-    members = np.empty((4, len(sketches.rows)), np.int64)
-    start = 0
-    while start < len(postings):
-        key, end = postings[start] >> u64(_ENTRY_BITS + 1), start + 1
+    members, sizes = np.empty(len(sketches.rows), np.int64), np.empty(len(sketches.rows))
+    bitmaps, end = np.empty(len(sketches.bitmaps), np.uint64), 0
+    while end < len(postings):
+        start, key, owners = end, postings[end] >> u64(_ENTRY_BITS + 1), 0
         while end < len(postings) and postings[end] >> u64(_ENTRY_BITS + 1) == key:
-            end += 1
-        size = end - start
-        for i in range(size if size > 1 else 0):
-            entry = i64(postings[start + i] & u64(_ENTRY))
-            members[0, i], members[1, i] = entry, index.bitmap_offsets[entry]
-            members[2, i], members[3, i] = sketches.sizes[entry], sketches.classes[entry]
-        for i in range(size - 1):
-            a = members[0, i]
-            if sketches.visiting[a]:  # visitors sort last, and meet each other in their own class
-                break
-            words = sketches.bitmap_words[a]
-            for j in range(i + 1, size):
-                if members[3, j] != members[3, i]:
+            owners += 1 - i64(postings[end] >> u64(_ENTRY_BITS) & u64(1))
+            members[end - start], end = i64(postings[end] & u64(_ENTRY)), end + 1
+        if end - start == 1 or not owners:
+            continue
+        blocks = sketches.bitmap_words[members[0]] // WORDS
+        for i in range(end - start):  # side by side, since each is read many times
+            sizes[i], first = sketches.sizes[members[i]], index.bitmap_offsets[members[i]] // WORDS
+            for block in range(blocks):
+                store(bitmaps, i * blocks + block, load(sketches.bitmaps, first + block))
+        for i in range(owners):  # visitors sort last, and meet each other in their own class
+            for j in range(i + 1, end - start):
+                bits = max(_differing_bits(bitmaps, i, j, blocks), abs(sizes[i] - sizes[j]))
+                if bits > most_differing(threshold, sizes[i], sizes[j]):
                     continue
-                bits = _differing_bits(sketches.bitmaps, members[1, i], members[1, j], words)
-                bits = max(bits, abs(members[2, i] - members[2, j]))
-                if bits > most_differing(threshold, members[2, i], members[2, j]):
-                    continue
-                b = members[0, j]
+                a, b = members[i], members[j]
                 if _first_shared(sketches.signatures, offsets[a], offsets[b]) == key:
                     one, other = i64(sketches.rows[a]), i64(sketches.rows[b])
                     found[count] = min(one, other) << 32 | max(one, other)
                     count += 1
                     if count > limit:
                         return found
-        start = end
     return found[:count].copy()
 
 
@@ -96,7 +93,7 @@ def candidate_pairs(index: Index, threshold: float, runtime: Runtime) -> tuple[A
     require(
         len(index.sketches.rows) <= _ENTRY, "dedup takes at most 100 million distinct questions."
     )
-    shares = min(power_of_two.py_func(2 * runtime.workers), 16)  # type: ignore[attr-defined]
+    shares = min(2 << (runtime.workers - 1).bit_length(), 16)
 
     def search(share: int) -> Array:
         postings = _postings(index, share, shares)

@@ -38,7 +38,7 @@ def _band(minima: Array, width: int, hashes: Array, offsets: Array) -> tuple[Arr
             content = u64(0)
             for value in minima[row, band * width : (band + 1) * width]:
                 content = mix(content + value)
-            signatures[row, band] = signature(band, bands, content)
+            signatures[row, band] = signature(0, band, bands, content)
         fill_bitmap(hashes[offsets[row] :], offsets[row + 1] - offsets[row], bitmaps[row])
     return signatures, bitmaps
 
@@ -81,7 +81,6 @@ class MinHashSearch:
         sketches = Sketches(
             rows=rows.astype(np.int32),
             sizes=sizes[rows],
-            classes=zeros,
             visiting=zeros,
             signature_counts=zeros + signatures.shape[1],
             signatures=signatures[rows].ravel(),

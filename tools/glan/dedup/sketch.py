@@ -10,7 +10,7 @@ class, and visits each lower class that may hold a partner.
 """
 
 from math import ceil
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -20,6 +20,8 @@ from glan.text.utf8 import Texts, longest
 
 KEY_BITS = 35
 """With a visitor bit and an entry's number, a signature fits one sortable word."""
+_HASH_BITS = KEY_BITS - 6
+_CLASS_RATIO = 1.45
 _RARITY_BITS = 20
 _HEAVIEST = 255
 _SLACK = 1e-9  # keeps a pair that lies exactly on the threshold inside every bound
@@ -39,7 +41,6 @@ class Sketches(NamedTuple):
 
     rows: Array
     sizes: Array
-    classes: Array
     visiting: Array
     signature_counts: Array
     signatures: Array
@@ -50,13 +51,13 @@ class Sketches(NamedTuple):
 def size_classes(threshold: float, largest: int) -> Classes:
     tops = [16]
     while tops[-1] < largest:
-        tops.append(ceil(tops[-1] * 1.6 / max(threshold, 0.5) * 0.9))
+        tops.append(ceil(tops[-1] * _CLASS_RATIO))
     sizes, t = np.array(tops), threshold - _SLACK
     differing = np.minimum(sizes * (1 - t) / t, sizes) + 1
     # Spare parts let a set pass over those that hold only boilerplate.
-    parts = np.ceil(np.minimum(2.5 * differing, np.maximum(1.3 * differing, sizes / 2)))
+    parts = np.ceil(np.minimum(2.5 * differing, np.maximum(1.6 * differing, sizes / 2)))
     return Classes(
-        t, sizes, parts.astype(np.int64), 8 * np.ceil(differing * 5 / 512).astype(np.int64)
+        t, sizes, parts.astype(np.int64), 8 * np.ceil(differing * 4 / 512).astype(np.int64)
     )
 
 
@@ -66,10 +67,14 @@ def most_differing(threshold: float, a: float, b: float) -> float:
 
 
 @inline
-def signature(part: int, parts: int, content: int) -> int:
-    """A key in the part's own range, so that an entry's keys ascend with its parts."""
-    width = u64((1 << KEY_BITS) // parts)
-    return u64(part) * width + (((mix(content) >> u64(35)) * width) >> u64(29))  # type: ignore[no-any-return]
+def signature(level: int, part: int, parts: int, content: int) -> Any:
+    """The class, then a hash within the part's own range.
+
+    So an entry's signatures ascend with its parts, and the join takes one class at a time.
+    """
+    width = u64((1 << _HASH_BITS) // parts)
+    within = u64(part) * width + (((mix(content) >> u64(32)) * width) >> u64(32))
+    return u64(level) << u64(_HASH_BITS) | within
 
 
 @inline
@@ -103,7 +108,7 @@ def _grown(array: Array, needed: int) -> Array:
 
 @inline
 def _heaviest(
-    contents: Array, weights: Array, needed: int, salt: int, tally: Array, out: Array
+    contents: Array, weights: Array, needed: int, level: int, tally: Array, out: Array
 ) -> int:
     """Signatures of the `needed` heaviest parts, the lower part winning a tie.
 
@@ -120,9 +125,9 @@ def _heaviest(
         cutoff, ties = cutoff - 1, ties - tally[cutoff]
     count = 0
     if cutoff == 0:
-        out[0], count, ties = signature(0, len(weights) + 1, u64(salt)), 1, 0
+        out[0], count, ties = signature(level, 0, len(weights) + 1, u64(0)), 1, 0
     for part in range(len(weights)):
-        out[count] = signature(part + 1, len(weights) + 1, contents[part] + u64(salt))
+        out[count] = signature(level, part + 1, len(weights) + 1, contents[part])
         tied = weights[part] == cutoff
         count += (weights[part] > cutoff) | (tied & (ties > 0))
         ties -= tied
@@ -140,7 +145,7 @@ def sketch(texts: Texts, rows: Array, classes: Classes, rarity: Array) -> Sketch
     )
     tally, entries = (
         np.empty(_HEAVIEST + 1, np.int32),
-        np.empty((6, len(rows) * len(tops)), np.int32),
+        np.empty((5, len(rows) * len(tops)), np.int32),
     )
     signatures, bitmaps = np.zeros(64 * len(rows), np.uint64), np.zeros(16 * len(rows), np.uint64)
     entry = signed = mapped = 0
@@ -162,11 +167,9 @@ def sketch(texts: Texts, rows: Array, classes: Classes, rarity: Array) -> Sketch
                 contents[part] += hashes[i]
                 weights[part] += token_weights[i]
             needed = int(most_differing(t, size, size / t if level == own else tops[level])) + 1
-            count = _heaviest(
-                contents, weights[:parts], needed, level + 1, tally, signatures[signed:]
-            )
+            count = _heaviest(contents, weights[:parts], needed, level, tally, signatures[signed:])
             fill_bitmap(hashes, size, bitmaps[mapped : mapped + words])
-            for column, value in enumerate((row, size, level, int(level != own), count, words)):
+            for column, value in enumerate((row, size, int(level != own), count, words)):
                 entries[column, entry] = value
             entry, signed, mapped = entry + 1, signed + count, mapped + words
     found = entries[:, :entry].copy()
@@ -175,9 +178,8 @@ def sketch(texts: Texts, rows: Array, classes: Classes, rarity: Array) -> Sketch
         found[1],
         found[2],
         found[3],
-        found[4],
         signatures[:signed].copy(),
-        found[5],
+        found[4],
         bitmaps[:mapped].copy(),
     )
 

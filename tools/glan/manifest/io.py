@@ -59,6 +59,9 @@ class Manifests:
     find: Callable[[str], Path | None]
     """A release's file by its relative path, if it is there."""
 
+    def has(self, kind: type[Manifest]) -> bool:
+        return self.find(f"manifests/{kind.file}") is not None
+
     def read(self, kind: type[Kind]) -> Kind | None:
         path, place = self.find(f"manifests/{kind.file}"), f"{self.label}/manifests/{kind.file}"
         if path is None:

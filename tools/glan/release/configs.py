@@ -13,7 +13,7 @@ from glan.manifest.evidence import Evidence
 from glan.release.folder import Release
 from glan.release.parquet import SplitWriter
 from glan.shape.options import Recipe, ShapeOptions, flag
-from glan.shape.plan import Plan, Survey
+from glan.shape.plan import Plan
 from glan.shape.shaper import Shaper
 from glan.shape.stream import SplitStream
 
@@ -22,7 +22,7 @@ def _options_for(recipe: Recipe, named: bool, options: ShapeOptions) -> ShapeOpt
     return options if named and not recipe.is_raw else recipe.fitting(options)
 
 
-def surveys_for(names: Sequence[str], options: ShapeOptions) -> list[Survey]:
+def shapers_for(names: Sequence[str], options: ShapeOptions) -> list[Shaper]:
     """Named configs take every option. With none named, each takes those that fit it."""
     recipes = [glan_qna_kr.recipe_named(name) for name in names] or list(
         glan_qna_kr.CONFIGS.values()
@@ -33,7 +33,7 @@ def surveys_for(names: Sequence[str], options: ShapeOptions) -> list[Survey]:
         f"{flag(next(iter(options.given), ''))}.",
     )
     return [
-        Survey(Shaper(recipe.with_options(_options_for(recipe, bool(names), options))))
+        Shaper(recipe.with_options(_options_for(recipe, bool(names), options)))
         for recipe in {recipe.name: recipe for recipe in recipes}.values()
     ]
 
@@ -42,14 +42,14 @@ def write_configs(
     release: Release,
     corpus: Corpus,
     source: SourceInfo,
-    surveys: Sequence[Survey],
+    planner: glan_qna_kr.Planner,
     named: bool,
     options: ShapeOptions,
     seed: int,
 ) -> Build:
-    """Stage the surveyed configs. If they were `named`, the source's other configs are kept."""
+    """Stage the planned configs. If they were `named`, the source's other configs are kept."""
     evidence = Evidence(release.manifests, source)
-    plans, left_out = glan_qna_kr.plan_configs(corpus, surveys, evidence, seed)
+    plans, left_out = planner.plans(evidence)
     for name, reason in left_out.items():
         require(not named, f"{name} cannot be made: {reason}.")
     earlier = release.manifests.of(Build, source) if named else None

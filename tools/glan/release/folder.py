@@ -16,7 +16,7 @@ from filelock import FileLock, Timeout
 
 from glan.errors import GlanError, require
 from glan.files import sha256
-from glan.manifest.common import FORMAT
+from glan.manifest.common import FORMAT, SourceInfo
 from glan.manifest.io import Manifests
 from glan.runtime import Runtime
 
@@ -135,6 +135,13 @@ class Release:
 
     def _spare_source(self, path: Path) -> None:
         require(path.resolve() not in self._sources, f"{path} is the source. Choose another --out.")
+
+    def recall_source(self, key: str) -> SourceInfo | None:
+        known = self._steps.get("source", {})
+        return SourceInfo.model_validate(known["info"]) if known.get("key") == key else None
+
+    def remember_source(self, key: str, info: SourceInfo) -> None:
+        self._steps["source"] = {"key": key, "info": info.model_dump()}
 
     def has_run(self, step: str) -> bool:
         return step in self._steps

@@ -123,20 +123,25 @@ class BuildStep(Step):
     name = "build"
     configs: Sequence[str]
     options: ShapeOptions
+    expects_duplicates: bool = True
 
     def _inputs(self) -> Any:
-        from glan.release.configs import surveys_for  # imports datasets
+        from glan.release.configs import shapers_for  # imports datasets
 
-        self._surveys = surveys_for(self.configs, self.options)
-        return [(survey.shaper.recipe.name, survey.shaper.described()) for survey in self._surveys]
+        self._shapers = shapers_for(self.configs, self.options)
+        return [(shaper.recipe.name, shaper.described()) for shaper in self._shapers]
 
     def scans(self) -> Sequence[Scan]:
-        return self._surveys
+        from glan_qna_kr import Planner
+
+        self._planner = Planner(self.corpus, self._shapers, self.seed)
+        return self._planner.scans(self.expects_duplicates)
 
     def write(self, release: Release, source: SourceInfo) -> list[str]:
         from glan.release.configs import write_configs
 
+        named = bool(self.configs)
         build = write_configs(
-            release, self.corpus, source, self._surveys, bool(self.configs), self.options, self.seed
+            release, self.corpus, source, self._planner, named, self.options, self.seed
         )
         return release.write_all(manifest_files(build)) + [file.path for file in build.files()]

@@ -142,6 +142,10 @@ class Recipe:
         return bool(self.options.stratify or self.options.test_share)
 
     @property
+    def needs_clusters(self) -> bool:
+        return self.holds_out or bool(self.options.drop_repeats)
+
+    @property
     def clips(self) -> bool:
         return self.options.has_budget and self.options.overlong != "drop"
 

@@ -93,11 +93,11 @@ class Survey:
             return "the source has conversations, whose other turns it would lose"
         return None
 
-    def plan(self, source: SourceInfo, leaked: Array, clusters: Array, seed: int) -> Plan:
+    def plan(self, source: SourceInfo, leaked: Array | None, clusters: Array, seed: int) -> Plan:
         """`leaked` marks rows to drop, and `clusters` gives each row's cluster's first row."""
         recipe, options = self.shaper.recipe, self.shaper.recipe.options
         rules, levels, domains, lengths = map(np.concatenate, zip(*self._per_row, strict=True))
-        if options.drop_leaks:
+        if leaked is not None:
             rules[leaked & ((rules == 0) | (rules > RULES.index("leak")))] = RULES.index("leak")
         ids = np.flatnonzero(rules == 0)
         if options.drop_repeats:

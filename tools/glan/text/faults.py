@@ -33,21 +33,25 @@ _REFUSAL = "|".join(
     ]
 ).replace(r"\W", r"[^\pL\pN]")
 
-# The rest are matched against an answer's last line.
-_CLOSERS = r"""[\s*_`"'”’)\]}」』>\x{FE0F}]*$"""
-_ENDED = "|".join(
-    [
-        r"([.!?。！？…~∎□\p{So}]|니다|[았었했한된는있없이하같]다"
-        rf"|[세해에예어아네나까지군]요|니까|시오|[하어여]라|[했있없았었]음|[가-힣][함됨임]){_CLOSERS}",
-        # A formula, a table row, a fence, a tag or a rule.
-        r"(\$|\\\]|\\\)|\\end\{\w+\*?\}|\||```|~~~|</\w+>|^\s*[-=*_]{3,})\s*$",
-        rf"[=≈→⇒][^=]*[\pN\p{{Latin}}\p{{Greek}})%°원개명배년]{_CLOSERS}",
-        r"[.!?]\s*[(\[][^()\[\]]*[)\]]\s*$|https?://\S+\s*$",
-        rf"^[\s*#]*(최종 ?)?(정답|답변|답|결론|결과|출처|(?i:answer))[^:]{{0,8}}:"
-        rf"[^:]*[\pL\pN%]{_CLOSERS}",
-    ]
+# The rest are matched against an answer's last line. With one `$`, RE2 reads from the end.
+_CLOSERS = r"""[\s*_`"'”’)\]}」』>\x{FE0F}]*"""
+_FINAL_ENDINGS = (
+    "니다|니까|시오|[았었했한된는있없이하같]다|[세해에예어아네나까지군]요|[하어여]라"
+    "|[했있없았었]음|[가-힣][함됨임]"
 )
-_ITEM = r"^\s*([-*+•·]|\d+[.)]|\(\d+\)|[①-⑳]|[a-zA-Z가-하][.)])\s+\S"
+_ENDED = "(?:{})\\s*$".format(
+    "|".join(
+        [
+            rf"([.!?。！？…~∎□\p{{So}}]|{_FINAL_ENDINGS}){_CLOSERS}",
+            # A formula, a table row, a fence, a tag or a rule.
+            r"\$|\\\]|\\\)|\\end\{\w+\*?\}|\||```|~~~|</\w+>|^\s*[-=*_]{3,}",
+            rf"[=≈→⇒][^=]*[\pN\p{{Latin}}\p{{Greek}})%°원개명배년]{_CLOSERS}",
+            r"[.!?]\s*[(\[][^()\[\]]*[)\]]|https?://\S+",
+        ]
+    )
+)
+_CONCLUSION = r"[\s*#]*(최종 ?)?(정답|답변|답|결론|결과|출처|(?i:answer))[^:]{0,8}:[\s*]*[^\s*]"
+_ITEM = r"\s*([-*+•·]|\d+[.)]|\(\d+\)|[①-⑳]|[a-zA-Z가-하][.)])\s+\S"
 _DANGLING = "|".join(
     [
         r"[,:;、，(\[{=+/\\][\s*]*$|\s-\s*$|\([^)]*$|\\\[[^\]]*$|^\s*#+\s",
@@ -128,7 +132,8 @@ def find_faults(answers: Texts) -> Faults:
     lines = composed(Texts.over(data, offsets)).to_arrow()
     ended = _matches(lines, _ENDED, every)
     may_be_fragment = ~ended & (
-        _matches(lines, _ITEM, ~ended) | (~multiline & (sizes <= _SHORT_CHARS))
+        _matches(lines, rf"^(?:{_ITEM}|{_CONCLUSION})", ~ended)
+        | (~multiline & (sizes <= _SHORT_CHARS))
     )
     ended |= may_be_fragment & ~_matches(lines, _DANGLING, may_be_fragment)
     for row in np.flatnonzero(_matches(lines, r"[가-힣]$", may_be_fragment & ended & multiline)):

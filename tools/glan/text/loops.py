@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from glan.kernel import GOLDEN, Array, i64, inline, kernel, u64
+from glan.kernel import GOLDEN, Array, i64, inline, kernel, u64, word_at
 from glan.text.utf8 import Texts, decode, longest
 
 _COPIES = 3
@@ -17,6 +17,7 @@ _RUNAWAY = 4000
 _DRIFT = 1500
 """Characters of nearly nothing new at the end: a loop whose copies differ a little."""
 _CONTEXT = 8
+_STREAK_BYTES = 60
 
 _NEWLINE, _BACKTICK, _PIPE = ord("\n"), ord("`"), ord("|")
 
@@ -97,6 +98,27 @@ def _first_repeat(plain: Array, count: int, seen: Array, base: int) -> int:
     return -1
 
 
+@inline
+def _may_loop(text: Array, starts: Array, seen: Array, salt: int) -> bool:
+    """A quick test on the bytes: is there a stretch whose words mostly stood earlier too?"""
+    words, streak, previous = u64(0), 0, 0
+    for i in range(len(text) - 12):
+        starts[words] = i
+        words += u64(text[i] <= 32)
+    for at in starts[:words]:
+        context = (word_at(text, at) * GOLDEN + word_at(text, at + 4) + u64(salt)) * GOLDEN
+        gap, previous, slot = at - previous, at, context >> u64(52)
+        streak = (
+            streak + gap
+            if (seen[slot] == context) | (gap > _STREAK_BYTES)
+            else max(streak - gap, 0)
+        )
+        seen[slot] = context
+        if streak > _STREAK_BYTES:
+            return True
+    return len(text) - previous > _STREAK_BYTES
+
+
 @kernel
 def first_repeats(texts: Texts) -> Array:
     """For each text, the character at which its loop first repeats, or -1."""
@@ -108,7 +130,12 @@ def first_repeats(texts: Texts) -> Array:
         np.empty(size, np.int32),
     )
     seen, base = np.zeros((1 << 13, 2), np.uint64), i64(1)
+    contexts = np.zeros(1 << 12, np.uint64)
     for row in range(len(found)):
+        if not _may_loop(
+            texts.data[texts.offsets[row] : texts.offsets[row + 1]], places, contexts, row
+        ):
+            continue
         count = _drop_numbering(codes, decode(texts, row, codes), plain, places)
         repeat = _first_repeat(plain, count, seen, base)
         if repeat >= 0:

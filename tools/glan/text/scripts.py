@@ -26,21 +26,32 @@ def _kinds() -> Array:
 
 
 @kernel
-def _count_letters(texts: Texts, kinds: Array) -> Array:
-    counts = np.zeros((len(texts.offsets) - 1, 4), np.int64)
+def _scripts(texts: Texts, kinds: Array) -> Array:
+    found = np.zeros(len(texts.offsets) - 1, np.int8)
     codes = np.empty(longest(texts.offsets) + 1, np.uint32)
-    for row in range(len(counts)):
+    for row in range(len(found)):
+        # Most Korean is settled on its bytes, by taking all that may be a letter for one.
+        text, syllables, possible = texts.data[texts.offsets[row] : texts.offsets[row + 1]], 0, 0
+        for i in range(len(text) - 1):
+            lead, second = text[i], text[i + 1]
+            syllables += (
+                (lead > 0xEA) & (lead < 0xED)
+                | (lead == 0xEA) & (second >= 0xB0)
+                | (lead == 0xED) & (second < 0x9E)
+            )
+            possible += (lead >= 0xC0) | (lead >= 0x41) & (lead <= 0x7A)
+        if syllables >= _MOSTLY * (possible + 1):
+            continue
         hangul = latin = other = 0
         for i in range(u64(1), u64(decode(texts, row, codes) + 1)):
             kind = kinds[codes[i]]
             hangul, latin, other = hangul + (kind == 1), latin + (kind == 2), other + (kind == 3)
-        counts[row, 1], counts[row, 2], counts[row, 3] = hangul, latin, other
-    return counts
+        letters = max(hangul + latin + other, 1)
+        if hangul / letters < _MOSTLY:
+            found[row] = 1 if latin / letters >= _MOSTLY else 2 if hangul + latin > other else 3
+    return found
 
 
 def scripts(texts: Texts) -> Array:
     """Each composed text's index into SCRIPTS."""
-    _, hangul, latin, other = _count_letters(texts, _kinds()).T
-    letters = np.maximum(hangul + latin + other, 1)
-    shares = [hangul / letters >= _MOSTLY, latin / letters >= _MOSTLY, hangul + latin > other]
-    return np.select(shares, [0, 1, 2], 3).astype(np.int8)
+    return _scripts(texts, _kinds())

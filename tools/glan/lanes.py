@@ -6,6 +6,7 @@ from typing import Any
 
 from llvmlite import ir
 from numba import types
+from numba.core import cgutils
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
 from glan.kernel import Array
@@ -65,6 +66,24 @@ def _any_set(_: Any, value: Any) -> Any:
     return types.boolean(_LANES), emit
 
 
+def _count_bits(_: Any, value: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        kind = ir.FunctionType(_VECTOR, [_VECTOR])
+        return builder.call(
+            cgutils.get_or_insert_function(builder.module, kind, "llvm.ctpop.v8i64"), arguments
+        )
+
+    return _LANES(_LANES), emit
+
+
+def _total(_: Any, value: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        kind, name = ir.FunctionType(ir.IntType(64), [_VECTOR]), "llvm.vector.reduce.add.v8i64"
+        return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), arguments)
+
+    return types.int64(_LANES), emit
+
+
 def _define(symbol: Callable[..., Any], instruction: str) -> None:
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         return getattr(builder, instruction)(*arguments)
@@ -84,4 +103,6 @@ load: Callable[[Array, int], Any] = intrinsic(_load)
 """A row of a contiguous array with eight words to a row, unchecked."""
 store: Callable[[Array, int, Any], None] = intrinsic(_store)
 splat: Callable[[int], Any] = intrinsic(_splat)
+count_bits: Callable[[Any], Any] = intrinsic(_count_bits)
+total: Callable[[Any], int] = intrinsic(_total)
 any_set: Callable[[Any], bool] = intrinsic(_any_set)
