@@ -1,6 +1,7 @@
 import itertools
 import json
 import statistics
+import unicodedata
 from collections import Counter
 
 import pyarrow as pa
@@ -40,6 +41,16 @@ def test_figures_equal_plain_python(tmp_path):
         ("Methods", 5001),
     ]
     assert stats.language["question"].hangul == 5001
+
+
+def test_decomposed_hangul_has_the_same_figures(tmp_path):
+    rows = make_rows(50)
+    decomposed = json.loads(unicodedata.normalize("NFD", json.dumps(rows, ensure_ascii=False)))
+    one, other = (
+        api.stats(source, tmp_path).model_dump(exclude={"source", "sample"})
+        for source in (rows, decomposed)
+    )
+    assert one == other
 
 
 def test_the_top_twenty_share(tmp_path):

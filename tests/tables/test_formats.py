@@ -87,6 +87,10 @@ FILES = {
     "title.csv": "자료 내보내기, 2026\r\n\r\n" + delimited(),
     "sep.csv": "sep=;\r\n" + delimited(delimiter=";"),
     "padded.csv": delimited(delimiter="\1", quoting=csv.QUOTE_ALL).replace("\1", ", "),
+    "padded-unless-quoted.csv": delimited(delimiter="\1", quoting=csv.QUOTE_NONNUMERIC)
+    .replace('\1"', ',"')
+    .replace("\1", ", ")
+    .replace('","', '", "', 4),
     "index.csv": FRAME.to_csv(),
     "float-levels.csv": FRAME.astype({"level": float}).to_csv(index=False),
     "quoted.tsv": delimited(delimiter="\t"),

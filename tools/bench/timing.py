@@ -4,7 +4,6 @@ import os
 import shutil
 import subprocess
 import sys
-import time
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -12,6 +11,14 @@ from typing import Any
 from bench.data import WORK
 
 OUT = WORK / "out"
+# A child inherits its parent's peak memory, so a small process starts it.
+_LAUNCHER = """
+import resource, subprocess, sys, time
+started = time.perf_counter()
+subprocess.run(sys.argv[1:], check=True)
+print()
+print(time.perf_counter() - started, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+"""
 
 
 @dataclass(frozen=True)
@@ -32,16 +39,15 @@ def timed(*command: object, fresh: bool = True, repeats: int = 1) -> Timing:
             shutil.rmtree(OUT, ignore_errors=True)
             OUT.mkdir(parents=True)
         environment = os.environ | {"HF_DATASETS_CACHE": str(OUT / ".datasets")}
-        started = time.perf_counter()
-        with subprocess.Popen(
-            list(map(str, command)), stdout=subprocess.PIPE, text=True, env=environment
-        ) as run:
-            stdout = run.stdout.read() if run.stdout else ""
-            _, status, usage = os.wait4(run.pid, 0)
-            run.returncode = 0
-        if status:
+        launcher = [sys.executable, "-c", _LAUNCHER, *map(str, command)]
+        done = subprocess.run(
+            launcher, stdout=subprocess.PIPE, text=True, env=environment, check=False
+        )
+        if done.returncode:
             sys.exit(f"Failed: {command}")
-        runs.append(Timing(time.perf_counter() - started, usage.ru_maxrss * 1024 / 1e9, stdout))
+        stdout, _, figures = done.stdout.rstrip().rpartition("\n")
+        seconds, kilobytes = map(float, figures.split())
+        runs.append(Timing(seconds, kilobytes * 1024 / 1e9, stdout.strip()))
     return min(runs, key=lambda run: run.seconds)
 
 

@@ -6,12 +6,12 @@ stretches fall close together.
 """
 
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from glan.audit.matches import Matches, Tally
-from glan.audit.probes import GRAM, MIN_STEM_ALONE, MIN_STEM_PART, STEM, Probes, roll
+from glan.audit.probes import MIN_STEM_ALONE, MIN_STEM_PART, STEM, Probes
 from glan.audit.verdict import LEAK, NEEDS_PASSAGE, best_window, overlap_can_judge, window_of
 from glan.corpus.batch import FIELDS, Batch
 from glan.kernel import (
@@ -54,6 +54,17 @@ class _Seeds(NamedTuple):
 
 
 @inline
+def _bits(code: Any) -> int:
+    """A seed is four syllables or thirteen letters: runs of eight are common in English."""
+    return 5 if code < 128 else 16
+
+
+@inline
+def _roll(seed: Any, code: Any) -> Any:
+    return (seed << u64(_bits(code))) + u64(code & 31 if code < 128 else code)
+
+
+@inline
 def _count_slot(gram: int) -> int:
     return (gram * GOLDEN) >> u64(64 - _COUNT_BITS)  # type: ignore[no-any-return]
 
@@ -67,25 +78,30 @@ def _commonness(probes: Probes, sample: Array) -> Array:
     """
     counts, gram = np.zeros(1 << _COUNT_BITS, np.uint16), u64(0)
     for code in sample:
-        gram = roll(gram, code)
+        gram = _roll(gram, code)
         counts[_count_slot(gram)] += counts[_count_slot(gram)] < 1000
     for slot in range(len(counts)):
         counts[slot] = max(counts[slot] - _FORGIVEN, 0) * _SEEN
-    for gram in probes.grams:
+    for code in probes.codes:
+        gram = _roll(gram, code)
         counts[_count_slot(gram)] += counts[_count_slot(gram)] % _SEEN < _SEEN - 1
     return counts
 
 
 @inline
-def _can_seed(probes: Probes, end: int) -> bool:
-    """A whole gram, at least half of it distinctive."""
-    size = distinctive = 0
-    for i in range(end + 1 - probes.spans[end], end + 1):
-        size, distinctive = (
-            size + probes.widths[i],
-            distinctive + probes.widths[i] * (probes.roles[i] >= STEM),
-        )
-    return size >= GRAM and 2 * distinctive >= size
+def _seed_ending_at(probes: Probes, end: int) -> Any:
+    """The seed, or 0 unless it lies within one part and is at least half distinctive."""
+    start, bits, distinctive = end + 1, 0, 0
+    while bits < 64:
+        if start <= end and probes.starts_part[start]:
+            return u64(0)
+        start -= 1
+        bits += _bits(probes.codes[start])
+        distinctive += _bits(probes.codes[start]) * (probes.roles[start] >= STEM)
+    seed = u64(0)
+    for i in range(start, end + 1):
+        seed = _roll(seed, probes.codes[i])
+    return seed if 2 * distinctive >= bits else u64(0)
 
 
 @kernel
@@ -115,8 +131,8 @@ def _choose_seeds(probes: Probes, counts: Array, thrifty: bool) -> tuple[Array, 
     for probe in range(total):
         count = in_stem = 0
         for i in range(probes.offsets[probe], probes.offsets[probe + 1]):
-            if _can_seed(probes, i):
-                usable[count] = probes.grams[i]
+            usable[count] = _seed_ending_at(probes, i)
+            if usable[count]:
                 count, in_stem = count + 1, in_stem + (probes.roles[i] <= STEM)
         sparing = thrifty or count > _LONG_PROBE
         stem, options = (
@@ -173,7 +189,7 @@ def _search(texts: Texts, probes: Probes, seeds: _Seeds, table: Array) -> tuple[
     for row in range(len(texts.offsets) - 1):
         length, gram, count = folded(texts, row, table, codes), u64(0), u64(0)
         for i in range(length):
-            gram = roll(gram, codes[i])
+            gram = _roll(gram, codes[i])
             word, bits = _filter_bits(gram, len(seeds.filter))
             hits[count], hit_grams[count] = i, gram
             count += u64(seeds.filter[word] & bits == bits)

@@ -42,6 +42,8 @@ class Probes(NamedTuple):
 
     offsets: Array
     # Per character:
+    codes: Array
+    starts_part: Array
     widths: Array
     roles: Array
     grams: Array
@@ -191,7 +193,17 @@ def make_probes(items: Sequence[Item], benchmark_of: Array) -> Probes:
     _mark_stock(roles, ends[_count_sharers(keys, identities[owners]) >= SHARED_BY], spans)
     roles[phrases.stock(first_parts[: len(items)])] = STOCK
     _ignore_passage_text(roles, grams, spans, offsets, passage)
+    starts_part = np.bincount(parts, minlength=len(codes) + 1)[:-1] > 0
     widths = (1 + (codes >= 128)).astype(np.uint8)
     return Probes(
-        offsets, widths, roles, grams, spans, *_sizes(offsets, roles, widths), owns_stem, passage
+        offsets,
+        codes,
+        starts_part,
+        widths,
+        roles,
+        grams,
+        spans,
+        *_sizes(offsets, roles, widths),
+        owns_stem,
+        passage,
     )

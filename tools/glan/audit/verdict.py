@@ -108,7 +108,7 @@ def best_window(probes: Probes, probe: int, codes: Array) -> tuple[float, int, f
         if gram != 0:
             slot = slot_of(table, gram)
             table[slot], after[i], ends[slot] = gram, ends[slot], i
-            if probes.spans[first + i - 1] == 0 and span < GRAM:  # it may be a whole short option
+            if probes.starts_part[first + i + 1 - span]:  # it may be a whole short option
                 size = probes.widths[first + i + 1 - span : first + i + 1].sum()
                 if min(size, GRAM) not in gram_sizes[:kinds]:
                     gram_sizes[kinds], kinds = size, kinds + 1

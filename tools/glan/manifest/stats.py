@@ -67,7 +67,7 @@ class Stats(Manifest):
     method: StatsMethod
     rows: int
     lengths: dict[str, Spread]
-    """In characters, as stored."""
+    """In characters, after NFC."""
     questions_within_1206: float
     """The share of questions up to the length that the paper quotes."""
     answer_question_ratio: Spread

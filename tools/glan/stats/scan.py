@@ -43,7 +43,7 @@ class _Partial(NamedTuple):
 
 
 def _scan(batch: Batch) -> _Partial:
-    per_row = {name: lengths(batch.texts(name)) for name in _TEXTS}
+    per_row = {name: lengths(batch.composed(name)) for name in _TEXTS}
     per_row |= {f"{field} script": scripts(batch.composed(field)) for field in FIELDS}
     labels = {name: batch.column(name) for name in ("level", "subject")}
     labels["subtopics"] = pc.split_pattern(batch.column("subtopics"), ",").flatten()

@@ -72,7 +72,7 @@ def _find_layout(file: DataFile, known: frozenset[str]) -> _Layout | None:
         return None
     layout = max(choices, key=lambda choice: choice[0])[1]
     # Spaces after the header's separators are padding only if the first row has them too.
-    padded_row = rb"\s*+(?:%b[%b](?= ))++%b[\r\n]" % (
+    padded_row = rb'\s*+(?:%b[%b](?=[ ",;\r\n]))++%b[\r\n]' % (
         layout.field,
         layout.separator.encode(),
         layout.field,
