@@ -32,7 +32,10 @@ from glan.text.utf8 import Texts, longest
 
 _SEED_SHARE = 0.35
 """Far below the share that a verdict needs, so that edits cannot hide a leak from the seeds."""
+_SEED_SPREAD = 0.17
+"""Characters that the hits must span, per byte of the item, so one phrase is not enough."""
 _STRIDE = 6
+_FEWEST = 4
 _COUNT_BITS = 23
 _SEEN = 64
 _FORGIVEN = 2
@@ -50,7 +53,7 @@ class _Seeds(NamedTuple):
     postings: Array
     """`probe << 6 | stretch`."""
     rules: Array
-    """Per probe: its window, the seeds to find, the stem's seeds as bits, and those to find."""
+    """Per probe: window, stretches to find, the stem's as bits, those to find, and spread."""
 
 
 @inline
@@ -111,7 +114,7 @@ def _pick(grams: Array, counts: Array, thrifty: bool) -> tuple[Array, Array, int
     To be thrifty, take the rarest gram of each stretch, less the commoner half if the sample has
     them. Only half, since grams are also common when the item has leaked many times.
     """
-    stretches = min(max(len(grams) // _STRIDE, min(len(grams), 4)), 32)
+    stretches = min(max(len(grams) // _STRIDE, min(len(grams), _FEWEST)), 32)
     owners = np.arange(len(grams)) * stretches // max(len(grams), 1)
     if not thrifty or not stretches:
         return grams.copy(), owners, stretches
@@ -119,7 +122,10 @@ def _pick(grams: Array, counts: Array, thrifty: bool) -> tuple[Array, Array, int
     for i, gram in enumerate(grams):
         if counts[_count_slot(gram)] < found[owners[i]]:
             rarest[owners[i]], found[owners[i]] = gram, counts[_count_slot(gram)]
-    kept = rarest[found <= max(np.sort(found)[(stretches - 1) // 2], _SEEN - 1)]
+    kept = rarest[
+        found
+        <= max(np.sort(found)[max((stretches - 1) // 2, min(stretches, _FEWEST) - 1)], _SEEN - 1)
+    ]
     return kept, np.arange(len(kept)), len(kept)
 
 
@@ -127,12 +133,13 @@ def _pick(grams: Array, counts: Array, thrifty: bool) -> tuple[Array, Array, int
 def _choose_seeds(probes: Probes, counts: Array, thrifty: bool) -> tuple[Array, Array, Array]:
     total, chosen = len(probes.offsets) - 1, 0
     grams, postings = np.empty(len(probes.grams), np.uint64), np.empty(len(probes.grams), np.int32)
-    rules, usable = np.zeros((total, 4), np.int64), np.empty(longest(probes.offsets), np.uint64)
+    rules, usable = np.zeros((total, 5), np.int64), np.empty(longest(probes.offsets), np.uint64)
     for probe in range(total):
-        count = in_stem = 0
+        count = in_stem = first_end = last = 0
         for i in range(probes.offsets[probe], probes.offsets[probe + 1]):
             usable[count] = _seed_ending_at(probes, i)
             if usable[count]:
+                first_end, last = first_end if count else i, i
                 count, in_stem = count + 1, in_stem + (probes.roles[i] <= STEM)
         sparing = thrifty or count > _LONG_PROBE
         stem, options = (
@@ -150,6 +157,9 @@ def _choose_seeds(probes: Probes, counts: Array, thrifty: bool) -> tuple[Array, 
         )
         rules[probe, 2] = (probes.stem_size[probe] >= least) * ((1 << stem[2]) - 1)
         rules[probe, 3] = _seeds_to_find(stem[2])
+        size = probes.stem_size[probe] + (0 if rules[probe, 2] else probes.option_size[probe])
+        reach = in_stem if rules[probe, 2] else last - first_end
+        rules[probe, 4] = min(int(_SEED_SPREAD * size), reach // 3)
     return grams[:chosen], postings[:chosen], rules
 
 
@@ -204,10 +214,15 @@ def _search(texts: Texts, probes: Probes, seeds: _Seeds, table: Array) -> tuple[
                     runs[probe, 0], runs[probe, 2], runs[probe, 3] = place, 0, 0
                 runs[probe, 1] = place
                 runs[probe, 2] |= 1 << (seeds.postings[at] & 63)
-                if not runs[probe, 3] and (
-                    popcount(u64(runs[probe, 2])) >= seeds.rules[probe, 1]
-                    or popcount(u64(runs[probe, 2] & seeds.rules[probe, 2]))
-                    >= seeds.rules[probe, 3]
+                is_spread = place - runs[probe, 0] >= seeds.rules[probe, 4]
+                if (
+                    is_spread
+                    and not runs[probe, 3]
+                    and (
+                        popcount(u64(runs[probe, 2])) >= seeds.rules[probe, 1]
+                        or popcount(u64(runs[probe, 2] & seeds.rules[probe, 2]))
+                        >= seeds.rules[probe, 3]
+                    )
                 ):
                     runs[probe, 3] = 1
                     open_runs.append(probe)

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
+from itertools import islice
 from typing import Any
 
 from glan.errors import GlanError, first_line, needs_extra, require
@@ -12,6 +13,7 @@ from glan.shape.clip import Cut, clip
 _CHARS_PER_TOKEN = 64
 """No text averages more, so what lies beyond need not be encoded."""
 _RECOUNTED_TOKENS = 8
+_ROWS_AT_ONCE = 256
 
 Frame = Callable[[int, str], str]
 """A row and an answer to the text that a budget counts."""
@@ -94,6 +96,14 @@ class TokenBudget:
 
         A row that cannot fit, or may not be clipped, gets an empty cut.
         """
+        rows, changed = iter(answers.items()), set[int]()
+        while some := dict(islice(rows, _ROWS_AT_ONCE)):
+            changed |= self._enforce(some, cuts, loops, may_clip)
+        return changed
+
+    def _enforce(
+        self, answers: dict[int, str], cuts: dict[int, Cut], loops: Any, may_clip: bool
+    ) -> set[int]:
         most, changed = _CHARS_PER_TOKEN * self.tokens, set[int]()
         shown = {
             row: cuts[row].apply(text) if row in cuts else text for row, text in answers.items()

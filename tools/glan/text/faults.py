@@ -20,6 +20,8 @@ _SHORT_CHARS = 60
 _LINE_BYTES = 400
 
 _CANNOT = r"수(가|는)? ?없|어렵습니다|불가능합니다|못합니다|않겠습니다"
+_REFUSAL_HINT = f"{_CANNOT}|모르겠|(?i:know|can.?t|cannot|able)"
+"""Every refusal has one of these, and the full pattern is slow to compile."""
 _REFUSAL = "|".join(
     [
         r"^\W*DO NOT KNOW\b|DO NOT KNOW\W*$",
@@ -146,5 +148,6 @@ def find_faults(answers: Texts) -> Faults:
 def refusals(answers: Texts) -> Array:
     found = lengths(answers) <= 3 * _REFUSAL_CHARS  # decomposed Hangul is up to three times as long
     short = composed(Texts.from_arrow(answers.to_arrow().filter(to_arrow(found))))
-    found[found] = _matches(short.to_arrow(), _REFUSAL, lengths(short) <= _REFUSAL_CHARS)
+    hinted = _matches(short.to_arrow(), _REFUSAL_HINT, lengths(short) <= _REFUSAL_CHARS)
+    found[found] = _matches(short.to_arrow(), _REFUSAL, hinted)
     return found

@@ -33,10 +33,11 @@ class PassagePool:
     def ranked(self) -> tuple[pa.Table, pa.Table]:
         """The distinct texts with their scores, best first, and every place where they stand."""
         places = pa.concat_tables(self._tables)
-        texts = places.group_by("text", use_threads=False).aggregate([("score", "max")])
-        texts = texts.rename_columns({"score_max": "score"}).sort_by(
-            [("score", "descending"), ("text", "ascending")]
-        )
+        encoded = places["text"].combine_chunks().dictionary_encode()
+        scores = np.zeros(len(encoded.dictionary))
+        np.maximum.at(scores, encoded.indices.to_numpy(), places["score"].to_numpy())
+        texts = pa.table({"text": encoded.dictionary, "score": scores})
+        texts = texts.sort_by([("score", "descending"), ("text", "ascending")])
         fitting = (
             int(np.searchsorted(np.cumsum(pc.utf8_length(texts["text"]).to_numpy()), self._room))
             + 1

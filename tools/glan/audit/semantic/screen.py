@@ -21,9 +21,11 @@ _FEATURE_BITS = 19
 _LONGEST = 200
 """Characters, after which a passage ends at the next space."""
 _FEWEST_LETTERS = 4
-_VISITS_PER_LETTER = 4.0
+_VISITS_PER_LETTER = 1.0
 """The postings that the index may cost, over all items, for each letter of the corpus."""
-_FEWEST_POSTINGS = 5
+_FEWEST_POSTINGS = 4
+_INDEXED_SHARE = 0.25
+_WORTH_FITTING = 0.3
 _MISFIT = 1.4
 """A sentence this many times longer or shorter than its item is also tried at the item's length."""
 
@@ -39,13 +41,18 @@ class Screen(NamedTuple):
     lengths: Array
     starts: Array
     postings: Array
-    scales: Array
-    """Puts the items' indexed weights on one scale."""
+    is_indexed: Array
+    indexed_weights: Array
+    bars: Array
+    """The indexed weight that a passage must share: more than any one pair has."""
 
 
 @inline
 def _feature(previous: Any, code: Any) -> Any:
-    return ((u64(previous) << u64(16) | u64(code)) * GOLDEN) >> u64(64 - _FEATURE_BITS)
+    """A letter's own code if none precedes it, and otherwise a hash above all codes."""
+    spread = ((u64(previous) << u64(16) | u64(code)) * GOLDEN) >> u64(32)
+    pair = u64(1 << 16) + ((spread * u64((1 << _FEATURE_BITS) - (1 << 16))) >> u64(32))
+    return pair if previous else u64(code)
 
 
 @inline
@@ -114,20 +121,29 @@ def _passage_end(codes: Array, start: int, length: int) -> int:
 
 
 @inline
-def _likeliest_item(screen: Screen, features: Array, sums: Array, touched: Array) -> int:
-    reached = u64(0)
-    for feature in features:
-        for at in range(u64(screen.starts[feature]), u64(screen.starts[feature + 1])):
+def _likeliest_item(
+    screen: Screen, letters: Array, lists: Array, sums: Array, touched: Array
+) -> tuple[int, int]:
+    """The item with most of its rare pairs in a span, or -1 if none has enough; and its letters."""
+    live, count, previous, reached = u64(0), 0, u64(0), u64(0)
+    for letter in letters:
+        pair = _feature(previous, letter)
+        lists[live] = pair
+        live += u64(screen.is_indexed[pair] & (letter != 0))
+        previous, count = u64(letter) if letter else previous, count + (letter != 0)
+    for pair in lists[:live]:
+        for at in range(u64(screen.starts[pair]), u64(screen.starts[pair + 1])):
             item = screen.postings[at]
             touched[reached] = item
             reached += u64(sums[item] == 0)
-            sums[item] += screen.weights[feature]
+            sums[item] += screen.weights[pair]
     best, likeliest = np.float32(0), -1
     for item in touched[:reached]:
-        if sums[item] * screen.scales[item] > best:
-            best, likeliest = sums[item] * screen.scales[item], i64(item)
+        held, whole = sums[item], screen.indexed_weights[item]
+        if (held >= screen.bars[item]) & (held * held > best * whole):
+            best, likeliest = held * held / whole, i64(item)
         sums[item] = 0
-    return likeliest
+    return likeliest, count
 
 
 @kernel
@@ -186,13 +202,11 @@ def _rank(
         while start < length and (parts or pending_whole):
             is_whole, pending_whole = pending_whole, False
             end = length if is_whole else _passage_end(codes, start, length)
-            stamp += 1
-            own = features[: _collect(letters, start, end, stamps, stamp, features)]
-            if is_whole or (
-                len(own) >= 2 * _FEWEST_LETTERS - 1 and not (whole and end - start == length)
-            ):
-                item, score, contained = _likeliest_item(screen, own, sums, touched), 0.0, 0.0
+            item, count = _likeliest_item(screen, letters[start:end], features, sums, touched)
+            if is_whole or (count >= _FEWEST_LETTERS and not (whole and end - start == length)):
+                score, contained, stamp = 0.0, 0.0, stamp + 1
                 if item >= 0:
+                    own = features[: _collect(letters, start, end, stamps, stamp, features)]
                     score, contained = _cosine(screen, item, stamps, stamp, own)
                 passages += 1
                 if score >= floor:
@@ -200,12 +214,12 @@ def _rank(
                 misfit = (
                     item >= 0 and not 1 / _MISFIT < (end - start) / screen.lengths[item] < _MISFIT
                 )
-                if parts and misfit and contained >= max(floor, 0.25):
+                if parts and misfit and contained >= max(floor, _WORTH_FITTING):
                     left, right = _fit(screen, item, codes, letters, start, end, marks)
                     stamp += 1
                     own = features[: _collect(letters, left, right, stamps, stamp, features)]
                     fitted = _cosine(screen, item, stamps, stamp, own)[0]
-                    if fitted >= max(floor, 0.25) and fitted > score:
+                    if fitted >= max(floor, _WORTH_FITTING) and fitted > score:
                         found.append((row, left, right, -fitted))
             start = start if is_whole else end
             while start < length and codes[start] <= 32:
@@ -287,7 +301,8 @@ def make_screen(stems: Sequence[str], head: Batch) -> Screen:
         offsets,
         np.zeros(size + 1, np.int32),
         nothing,
-        np.zeros(0, np.float32),
+        np.zeros(size, np.bool_),
+        *np.zeros((2, 0), np.float32),
     )
     sample = Texts.from_arrow(rank_passages(blank, head)[0]["text"].combine_chunks())
     sampled = _text_features(sample, fold_table())[0]
@@ -301,17 +316,26 @@ def make_screen(stems: Sequence[str], head: Batch) -> Screen:
 
     owners = owners_of(offsets)
     rates = (in_corpus + 0.3) / max(len(sampled) / 1.5, 100_000)
+    rates[: 1 << 16] = 1  # last in line, since passages look up only their pairs
     order = np.argsort(owners * 2.0 + rates[features], stable=True)
     spent = np.concatenate([[0], np.cumsum(rates[features[order]])])
     within = spent[1:] - spent[offsets[:-1]][owners] <= _VISITS_PER_LETTER / len(stems)
-    indexed = order[within | (np.arange(len(order)) - offsets[owners] < _FEWEST_POSTINGS)]
+    among_first = np.arange(len(order)) - offsets[owners] < _FEWEST_POSTINGS
+    indexed = order[
+        within | (among_first & (rates[features[order]] <= 1.5 * _VISITS_PER_LETTER / len(stems)))
+    ]
     indexed = indexed[np.argsort(features[indexed], stable=True)]
     indexed_weight = np.bincount(owners[indexed], weights[features[indexed]], len(stems))
+    heaviest = np.zeros(len(stems))
+    np.maximum.at(heaviest, owners[indexed], weights[features[indexed]])
+    bars = np.clip(1.01 * heaviest, _INDEXED_SHARE * indexed_weight, 0.99 * indexed_weight)
     return blank._replace(
         weights=weights,
         totals=np.bincount(owners, weights[features], len(stems)),
         lengths=np.array([max(len(stem), 1) for stem in stems]),
         starts=offsets_of(np.bincount(features[indexed], minlength=size)).astype(np.int32),
         postings=owners[indexed].astype(np.uint32),
-        scales=(1 / np.sqrt(np.maximum(indexed_weight, 1e-9))).astype(np.float32),
+        is_indexed=np.bincount(features[indexed], minlength=size) > 0,
+        indexed_weights=indexed_weight.astype(np.float32),
+        bars=bars.astype(np.float32),
     )
