@@ -11,7 +11,7 @@ from glan.files import bundled_yaml
 from glan.tables.spreadsheet import csv_bytes
 from glan.text.labels import UNMAPPED, label_key
 
-_WEIGHTS = {"decides": 6.0, "names": 3.0, "hints": 1.0}
+_WEIGHTS = {"decides": 6.0, "steers": 4.2, "names": 3.0, "hints": 1.0}
 _PREPOSITIONS = {"of", "in", "for", "on", "with", "to", "through", "using"}
 _APPLICATION = 0.7
 """The weight of what follows a preposition: "Statistics for Nurses" is statistics."""
