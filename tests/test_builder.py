@@ -186,7 +186,8 @@ assert datasets.__version__ == "3.6.0"
 from glan import api
 for name in {list(glan_qna_kr.CONFIGS)}:
     scripted = datasets.load_dataset({script!r}, name, source={str(demo.out)!r},
-                                     trust_remote_code=True, split="all")
+                                     trust_remote_code=True, split="all",
+                                     domain_map=None if name == "raw" else {str(DOMAINS)!r})
     stored = datasets.load_dataset({str(demo.out)!r}, name, split="all")
     print(name, len(scripted), scripted[:] == stored[:])
 try:
