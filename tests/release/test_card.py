@@ -82,9 +82,7 @@ def test_the_cards_command_reproduces_the_release(tmp_path, monkeypatch):
 
 def test_sentences_follow_the_figures(demo, tmp_path):
     assert "3 rows are flagged" in text(demo.out) and "No leak found" not in text(demo.out)
-    assert "semantic layer was not run" in text(demo.out) and "1 items with too little" in text(
-        demo.out
-    )
+    assert "semantic layer was not run" in text(demo.out) and "text to judge: 1." in text(demo.out)
     api.build(ROWS[:5], tmp_path)
     assert "Contamination was not checked" in text(tmp_path) and "No leak found" not in text(
         tmp_path
