@@ -22,6 +22,11 @@ def test_raw_is_the_source_value_for_value():
     )
 
 
+def test_raw_keeps_a_column_of_empty_tags():
+    rows = [ROWS[0] | {"subtopics": ""}]
+    assert load(source=rows)["train"].to_list() == rows
+
+
 def test_answer_clipped_cuts_only_what_is_too_long():
     clipped = load("answer-clipped", source=SAMPLE, split="train")
     assert clipped.column_names == [*FIVE, "id", "clipped", "length_bucket"]

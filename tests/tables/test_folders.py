@@ -89,6 +89,13 @@ def test_no_shard_is_passed_over(name, message, tmp_path):
         questions(tmp_path)
 
 
+def test_a_shard_of_no_bytes_is_a_failed_export(tmp_path):
+    write_jsonl(tmp_path / "a.jsonl", ROWS)
+    write_jsonl(tmp_path / "b.jsonl", [])
+    with pytest.raises(api.GlanError, match=r"b\.jsonl is empty"):
+        questions(tmp_path)
+
+
 def test_a_release_inside_the_source_is_not_read_as_shards(tmp_path):
     write_jsonl(tmp_path / "rows.jsonl", ROWS)
     assert [api.build(tmp_path, tmp_path / "out").source.rows for _ in range(2)] == [9, 9]

@@ -40,7 +40,7 @@ def _peer_inputs(folder: Path, corpus: pa.Table, texts: list[str]) -> None:
 
 
 def decontaminators(job: Job) -> Rows:
-    """Real items are planted in the first rows. datatrove reads only 20,000 rows."""
+    """Real items are planted in the first rows. The two slow filters read only 10,000."""
     python, folder, rng = (
         data.WORK / "peers/bin/python",
         data.WORK / "decontaminators",
@@ -103,9 +103,9 @@ def decontaminators(job: Job) -> Rows:
         ),
     )
     for name, rows in (
-        ("decon", corpus.num_rows),
+        ("decon", 10_000),
         ("aho_corasick", corpus.num_rows),
-        ("datatrove", 20_000),
+        ("datatrove", 10_000),
     ):
         _peer_inputs(folder, corpus.slice(0, rows), [item.text for item in real.items + made.items])
         run = timed(python, Path(__file__).with_name("decontaminators.py"), name, folder)

@@ -48,11 +48,7 @@ def _scan_shard(columns: Columns, shard: Shard, *scanners: Scanner) -> _Scanned 
     batch = Batch(columns.read(shard))
     if not batch.rows:
         return None
-    filled = [
-        column.null_count < batch.rows
-        and (column.type != pa.large_string() or len(batch.texts(name).data) > 0)
-        for name, column in zip(SCHEMA.names, batch.table.columns, strict=True)
-    ]
+    filled = [column.null_count < batch.rows for column in batch.table.columns]
     levels, without_level = batch.column("level"), None
     if levels.null_count:
         without_level = shard.place(pc.indices_nonzero(levels.is_null())[0].as_py())

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from functools import partial
 
-from glan.errors import GlanError
+from glan.errors import GlanError, require
 from glan.tables.columnar import arrow_shards, parquet_shards
 from glan.tables.delimited import delimited_shards
 from glan.tables.records import json_shards
@@ -34,4 +34,5 @@ def file_shards(file: DataFile, known: frozenset[str]) -> Iterator[Shard]:
             "plain or with .gz, .zst or .bz2."
         )
     with reading(file.label):
+        require(file.path.stat().st_size, f"{file.label} is empty. Export it again, or remove it.")
         yield from reader(file, known)
