@@ -59,7 +59,7 @@ def decontaminators(job: Job) -> Rows:
                 "datatrove",
                 "spacy",
                 "regex",
-                "xxhash",
+                "xxhash<4",
                 "orjson",
                 "pyahocorasick",
             ],
