@@ -35,7 +35,7 @@ class ExactSearch:
         self._sizes.append(np.diff(partial.offsets))
         rows = first_row + partial.rows
         projected = len(self._data) * (max(self._expected_rows / rows, 1) if rows >= 1000 else 1)
-        # Measured on Korean: the index takes 1.5 times the text's bytes at 0.9, and 4.5 at 0.7.
+        # On Korean, the index is roughly 1.5 times the text at 0.9, and grows as that falls.
         needed = projected * (1 + 15 * min(1 - self._threshold, 0.5))
         require(
             needed < self._memory,
