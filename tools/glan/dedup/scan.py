@@ -1,7 +1,6 @@
 """Groups of identical questions, near pairs between the groups, and the clusters that they form."""
 
 from collections import Counter
-from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -77,12 +76,13 @@ def _scan(search: Scanner, batch: Batch) -> tuple[Array, Any]:
 
 class DedupScan:
     def __init__(self, corpus: Corpus, options: DedupOptions, seed: int) -> None:
-        from_options: Callable[[], Any] = partial(ExactSearch, corpus, options.threshold)
+        self._options, self._seed = options, seed
         if options.method == "minhash":
             from glan.dedup.minhash import MinHashSearch  # datasketch imports scipy
 
-            from_options = partial(MinHashSearch, corpus, options.threshold, seed)
-        self._options, self._seed, self._search = options, seed, from_options()
+            self._search: Any = MinHashSearch(corpus, options.threshold, seed)
+        else:
+            self._search = ExactSearch(corpus, options.threshold)
         self._identities: list[Array] = []
         self.scanner = partial(_scan, self._search.scanner)
 

@@ -21,7 +21,7 @@ class SplitStream:
     """Feed it every batch, then drain it. A shuffled split waits on disk, in piles."""
 
     def __init__(self, plan: Plan, split: str, scratch: Path | None = None) -> None:
-        self._plan, self._scratch = plan, scratch
+        self._plan = plan
         self._positions = np.argsort(plan.splits[split], stable=True)
         self._ids = plan.splits[split][self._positions]
         self._piles: dict[int, list[tuple[int, int]]] = defaultdict(list)
@@ -37,8 +37,9 @@ class SplitStream:
             return
         positions = self._positions[start:end]
         table = table.append_column("position", to_arrow(positions))
-        for pile in np.unique(positions // _PILE_ROWS).tolist():
-            for part in table.filter(to_arrow(positions // _PILE_ROWS == pile)).to_batches():
+        piles = positions // _PILE_ROWS
+        for pile in np.unique(piles).tolist():
+            for part in table.filter(to_arrow(piles == pile)).to_batches():
                 self._piles[pile].append((self._spill.tell(), self._spill.write(part.serialize())))
 
     def drain(self) -> Iterator[pa.Table]:
