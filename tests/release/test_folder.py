@@ -2,6 +2,7 @@ import json
 import os
 import signal
 import subprocess
+import threading
 import time
 
 import datasets
@@ -231,6 +232,30 @@ def test_a_full_disk_leaves_the_old_release(release, tmp_path):
     assert done.returncode == 2 and "Writing to" in done.stderr and "Traceback" not in done.stderr
     assert snapshot(release) == before and not (release / ".glan/stage").exists()
     assert api.build(source, release).source.rows == 5000
+
+
+@pytest.mark.parametrize("fault", [OSError, KeyboardInterrupt])
+def test_no_writer_outlives_a_failed_build(release, monkeypatch, fault):
+    before, threads = snapshot(release), set(threading.enumerate())
+    busy, opened, open_writer = threading.Event(), [], parquet.parquet_writer
+
+    def one_fails_while_another_works(path, schema):
+        if path.name.startswith("raw"):
+            busy.wait(30)
+            raise fault
+        busy.set()
+        time.sleep(0.2)
+        opened.append(open_writer(path, schema))
+        return opened[-1]
+
+    monkeypatch.setattr(parquet, "parquet_writer", one_fails_while_another_works)
+    with pytest.raises((api.GlanError, KeyboardInterrupt)):
+        api.build(make_rows(3000), release, threads=2)
+    on_return = len(opened)
+    for thread in set(threading.enumerate()) - threads:
+        thread.join(30)
+    assert len(opened) == on_return > 0 and all(writer.where.closed for writer in opened)
+    assert snapshot(release) == before and not (release / ".glan/stage").exists()
 
 
 def test_ctrl_c_stops_a_busy_kernel(release, tmp_path):

@@ -1,6 +1,7 @@
 """The configs' files and build.json."""
 
 from collections.abc import Sequence
+from contextlib import ExitStack
 
 import numpy as np
 
@@ -108,17 +109,21 @@ def _write_splits(
         for name, plan in plans.items()
         for split in plan.splits
     }
-    runtime = corpus.runtime
-    for first_row, batch in corpus.reread("Writing configs"):
-        jobs = [(writer, stream.feed(batch, first_row)) for stream, writer in outputs.values()]
-        list(runtime.map(lambda job: job[0].write(job[1]), jobs))
 
     def finish(output: tuple[SplitStream, SplitWriter]) -> None:
         output[1].write(output[0].drain())
-        output[1].close()
+        output[1].finish()
 
-    for done, _ in enumerate(runtime.map(finish, outputs.values()), 1):
-        runtime.progress("Finishing splits", done, len(outputs))
+    runtime = corpus.runtime
+    with ExitStack() as stack:
+        # When one thread fails, the others must not write on into a stage that is being removed.
+        for _, writer in outputs.values():
+            stack.callback(writer.stop)
+        for first_row, batch in corpus.reread("Writing configs"):
+            jobs = [(writer, stream.feed(batch, first_row)) for stream, writer in outputs.values()]
+            list(runtime.map(lambda job: job[0].write(job[1]), jobs))
+        for done, _ in enumerate(runtime.map(finish, outputs.values()), 1):
+            runtime.progress("Finishing splits", done, len(outputs))
     configs: dict[str, dict[str, Split]] = {name: {} for name in plans}
     for (name, split), (_, writer) in outputs.items():
         files = []

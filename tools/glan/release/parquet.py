@@ -1,7 +1,10 @@
 """Parquet whose bytes depend on its rows alone, not on how they arrived."""
 
 from collections.abc import Iterator
+from concurrent.futures import CancelledError
+from contextlib import suppress
 from pathlib import Path
+from threading import Lock
 from typing import NamedTuple
 
 import pyarrow as pa
@@ -36,10 +39,12 @@ def parquet_writer(path: Path, schema: pa.Schema) -> pq.ParquetWriter:
 
 
 class SplitWriter:
+    """Writes on any thread. Once `stop` has returned, it touches no file again."""
+
     def __init__(self, stem: Path, schema: pa.Schema) -> None:
         self._stem, self._waiting = stem, schema.empty_table()
         self._writer: pq.ParquetWriter | None = None
-        self._rows = 0
+        self._rows, self._stopped, self._writing = 0, False, Lock()
         self.files: list[Written] = []
 
     def write(self, tables: Iterator[pa.Table]) -> None:
@@ -48,27 +53,36 @@ class SplitWriter:
             while self._waiting.num_rows >= GROUP_ROWS:
                 self._write_group()
 
-    def close(self) -> None:
-        if self._waiting.num_rows:
-            self._write_group()
-        self._close_file()
+    def finish(self) -> None:
+        self._write_group(is_last=True)
+
+    def stop(self) -> None:
+        """Waits for one row group at most."""
+        self._stopped = True
+        with self._writing, suppress(OSError):  # the failure that led here is the one to report
+            self._close()
 
     @property
     def _path(self) -> Path:
         return self._stem.with_name(f"{self._stem.name}-{len(self.files)}")
 
-    def _write_group(self) -> None:
+    def _write_group(self, is_last: bool = False) -> None:
         group, self._waiting = self._waiting.slice(0, GROUP_ROWS), self._waiting.slice(GROUP_ROWS)
-        self._writer = self._writer or parquet_writer(self._path, group.schema)
-        self._writer.write_table(group.combine_chunks())
-        self._rows += group.num_rows
-        if self._rows >= FILE_ROWS:
-            self._close_file()
+        with self._writing:
+            if self._stopped:
+                raise CancelledError
+            if group.num_rows:
+                self._writer = self._writer or parquet_writer(self._path, group.schema)
+                self._writer.write_table(group.combine_chunks())
+                self._rows += group.num_rows
+            if self._rows >= FILE_ROWS or (is_last and self._rows):
+                self._close()
+                flush(self._path)
+                self.files.append(Written(self._path, self._rows, sha256(self._path)))
+                self._rows = 0
 
-    def _close_file(self) -> None:
-        if self._writer:
-            self._writer.close()
-            self._writer.where.close()
-            flush(self._path)
-            self.files.append(Written(self._path, self._rows, sha256(self._path)))
-            self._writer, self._rows = None, 0
+    def _close(self) -> None:
+        writer, self._writer = self._writer, None
+        if writer:
+            with writer.where:
+                writer.close()
