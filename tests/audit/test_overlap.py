@@ -27,30 +27,22 @@ def made_items(rng, count):
     ]
 
 
-def test_the_sliding_window_equals_trying_every_window():
+@pytest.mark.parametrize(("alphabet", "gram"), [("뷁쀍똠", 4), ("xxxxxy", 13)])
+def test_the_sliding_window_equals_trying_every_window(alphabet, gram):
     rng = random.Random(0)
     for _ in range(150):
         stem, text = (
-            "".join(rng.choices("뷁쀍똠", k=rng.randint(*sizes))) for sizes in ((5, 30), (1, 250))
+            "".join(rng.choices(alphabet, k=rng.randint(*sizes)))
+            for sizes in ((gram + 1, 30), (1, 250))
         )
         window, best = len(stem) * 3 // 2 + 50, 0
-        for end in range(4, len(text) + 1):
-            held = {text[i - 4 : i] for i in range(max(4, end - window + 1), end + 1)}
-            best = max(
-                best,
-                len(
-                    {
-                        i + k
-                        for i in range(len(stem) - 3)
-                        if stem[i : i + 4] in held
-                        for k in range(4)
-                    }
-                ),
-            )
+        for end in range(gram, len(text) + 1):
+            held = {text[i - gram : i] for i in range(max(gram, end - window + 1), end + 1)}
+            starts = [i for i in range(len(stem) - gram + 1) if stem[i : i + gram] in held]
+            best = max(best, len({start + k for start in starts for k in range(gram)}))
         codes = np.array([ord(char) for char in text], np.uint32)
-        assert best_window(make_probes([Item(stem)], np.zeros(1, int)), 0, codes)[0] == best / len(
-            stem
-        )
+        probes = make_probes([Item(stem)], np.zeros(1, int))
+        assert best_window(probes, 0, codes)[0] == best / len(stem)
 
 
 @pytest.mark.parametrize("few_grams", [0, 10**6], ids=["large benchmark", "small benchmark"])
@@ -149,6 +141,38 @@ def test_english_needs_longer_runs_than_hangul():
         ("q", f"So: {item.stem.upper()}"),
     ]
     assert flags(rows, [item]) == {(0, 1)}
+
+
+def test_english_that_shares_only_vocabulary_is_no_leak():
+    item = Item(
+        "Which membrane proteins transport electrons throughout oxidative respiration?",
+        options=("Cytochrome complexes", "Potassium channels", "Hormone receptors"),
+    )
+    text = (
+        "In oxidative respiration, electrons pass between complexes of membrane proteins, such "
+        "as a cytochrome. Throughout the cell, channels transport potassium."
+    )
+    assert flags([("q", text), ("q", written_out(item))], [item]) == {(0, 1)}
+
+
+@pytest.mark.parametrize("few_grams", [0, 10**6], ids=["large benchmark", "small benchmark"])
+@pytest.mark.parametrize(
+    ("alphabet", "most"), [("ijklmnopqrstuvwxyz", 17), ("뷁쀍똠햏꿻쒧퓛뙇", 6), ("뷁쀍똠xyz12", 9)]
+)
+def test_every_whole_copy_of_an_item_that_can_be_judged_is_flagged(
+    alphabet, most, few_grams, monkeypatch
+):
+    monkeypatch.setattr("glan.audit.overlap._FEW_GRAMS", few_grams)
+    rng = random.Random(0)
+
+    def part():
+        return "".join(rng.choices(alphabet, k=rng.randint(0, most))) + "?"
+
+    # Short parts, so that an item's few seeds often lie side by side.
+    items = [Item(part(), options=tuple(part() for _ in range(4))) for _ in range(400)]
+    result, flagged = audited([PLANTS["reordered"](i, ("질문", "답"), rng) for i in items], items)
+    judged = len(items) - result.manifest.benchmarks[0].unjudgeable_items
+    assert sum(item == row for item, row in flagged) == judged > 100
 
 
 def test_an_item_that_cannot_be_judged_is_never_clean(tmp_path):

@@ -6,12 +6,12 @@ stretches fall close together.
 """
 
 from functools import partial
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from glan.audit.matches import Matches, Tally
-from glan.audit.probes import MIN_STEM_ALONE, MIN_STEM_PART, STEM, Probes
+from glan.audit.probes import GRAM_BITS, MIN_STEM_ALONE, MIN_STEM_PART, STEM, Probes, bits_of, roll
 from glan.audit.verdict import LEAK, NEEDS_PASSAGE, best_window, overlap_can_judge, window_of
 from glan.corpus.batch import FIELDS, Batch
 from glan.kernel import (
@@ -42,6 +42,9 @@ _FORGIVEN = 2
 _FEW_GRAMS = 100_000
 """Up to here, about 700 items, every gram can be a seed at little cost."""
 _LONG_PROBE = 1000
+_SHORTEST_SEED = 4
+_WINDOW, _TO_FIND, _STEM_BITS, _STEM_TO_FIND, _SPREAD = range(5)
+_FIRST, _LAST, _FOUND, _IS_ENOUGH = range(4)
 
 
 class _Seeds(NamedTuple):
@@ -54,17 +57,6 @@ class _Seeds(NamedTuple):
     """`probe << 6 | stretch`."""
     rules: Array
     """Per probe: window, stretches to find, the stem's as bits, those to find, and spread."""
-
-
-@inline
-def _bits(code: Any) -> int:
-    """A seed is four syllables or thirteen letters: runs of eight are common in English."""
-    return 5 if code < 128 else 16
-
-
-@inline
-def _roll(seed: Any, code: Any) -> Any:
-    return (seed << u64(_bits(code))) + u64(code & 31 if code < 128 else code)
 
 
 @inline
@@ -81,86 +73,89 @@ def _commonness(probes: Probes, sample: Array) -> Array:
     """
     counts, gram = np.zeros(1 << _COUNT_BITS, np.uint16), u64(0)
     for code in sample:
-        gram = _roll(gram, code)
+        gram = roll(gram, code)
         counts[_count_slot(gram)] += counts[_count_slot(gram)] < 1000
     for slot in range(len(counts)):
         counts[slot] = max(counts[slot] - _FORGIVEN, 0) * _SEEN
     for code in probes.codes:
-        gram = _roll(gram, code)
+        gram = roll(gram, code)
         counts[_count_slot(gram)] += counts[_count_slot(gram)] % _SEEN < _SEEN - 1
     return counts
 
 
 @inline
-def _seed_ending_at(probes: Probes, end: int) -> Any:
-    """The seed, or 0 unless it lies within one part and is at least half distinctive."""
-    start, bits, distinctive = end + 1, 0, 0
-    while bits < 64:
-        if start <= end and probes.starts_part[start]:
-            return u64(0)
-        start -= 1
-        bits += _bits(probes.codes[start])
-        distinctive += _bits(probes.codes[start]) * (probes.roles[start] >= STEM)
-    seed = u64(0)
-    for i in range(start, end + 1):
-        seed = _roll(seed, probes.codes[i])
-    return seed if 2 * distinctive >= bits else u64(0)
+def _is_usable(probes: Probes, end: int) -> bool:
+    """Whether the gram that ends here is whole and at least half distinctive."""
+    bits = distinctive = 0
+    for i in range(end + 1 - probes.spans[end], end + 1):
+        bits += bits_of(probes.codes[i])
+        distinctive += bits_of(probes.codes[i]) * (probes.roles[i] >= STEM)
+    return bits >= GRAM_BITS and 2 * distinctive >= bits
 
 
 @kernel
-def _pick(grams: Array, counts: Array, thrifty: bool) -> tuple[Array, Array, int]:
-    """Seeds, the stretch of each, and the number of stretches.
+def _pick(probes: Probes, ends: Array, counts: Array, thrifty: bool) -> tuple[Array, Array, int]:
+    """Of the grams that end here: the seeds' ends, the stretch of each, and how many stretches.
 
     To be thrifty, take the rarest gram of each stretch, less the commoner half if the sample has
     them. Only half, since grams are also common when the item has leaked many times.
     """
-    stretches = min(max(len(grams) // _STRIDE, min(len(grams), _FEWEST)), 32)
-    owners = np.arange(len(grams)) * stretches // max(len(grams), 1)
+    stretches = min(max(len(ends) // _STRIDE, min(len(ends), _FEWEST)), 32)
+    owners = np.arange(len(ends)) * stretches // max(len(ends), 1)
     if not thrifty or not stretches:
-        return grams.copy(), owners, stretches
-    rarest, found = np.empty(stretches, np.uint64), np.full(stretches, 1 << 16)
-    for i, gram in enumerate(grams):
-        if counts[_count_slot(gram)] < found[owners[i]]:
-            rarest[owners[i]], found[owners[i]] = gram, counts[_count_slot(gram)]
-    kept = rarest[
-        found
-        <= max(np.sort(found)[max((stretches - 1) // 2, min(stretches, _FEWEST) - 1)], _SEEN - 1)
-    ]
+        return ends.copy(), owners, stretches
+    rarest, found = np.empty(stretches, np.int64), np.full(stretches, 1 << 16)
+    for i, end in enumerate(ends):
+        count = counts[_count_slot(probes.grams[end])]
+        if count < found[owners[i]]:
+            rarest[owners[i]], found[owners[i]] = end, count
+    middle = np.sort(found)[max((stretches - 1) // 2, min(stretches, _FEWEST) - 1)]
+    kept = rarest[found <= max(middle, _SEEN - 1)]
     return kept, np.arange(len(kept)), len(kept)
+
+
+@inline
+def _reach(probes: Probes, ends: Array) -> int:
+    """The least that these seeds span in a whole copy, in whatever order its options come."""
+    reach = 0
+    for i in range(1, len(ends)):
+        one_part = max(probes.roles[ends[i - 1]], STEM) == max(probes.roles[ends[i]], STEM)
+        reach += ends[i] - ends[i - 1] if one_part else _SHORTEST_SEED
+    return reach
 
 
 @kernel
 def _choose_seeds(probes: Probes, counts: Array, thrifty: bool) -> tuple[Array, Array, Array]:
     total, chosen = len(probes.offsets) - 1, 0
-    grams, postings = np.empty(len(probes.grams), np.uint64), np.empty(len(probes.grams), np.int32)
-    rules, usable = np.zeros((total, 5), np.int64), np.empty(longest(probes.offsets), np.uint64)
+    ends, postings = np.empty(len(probes.grams), np.int64), np.empty(len(probes.grams), np.int32)
+    rules, usable = np.zeros((total, 5), np.int64), np.empty(longest(probes.offsets) + 1, np.int64)
     for probe in range(total):
-        count = in_stem = first_end = last = 0
+        count, in_stem, first = 0, 0, chosen
         for i in range(probes.offsets[probe], probes.offsets[probe + 1]):
-            usable[count] = _seed_ending_at(probes, i)
-            if usable[count]:
-                first_end, last = first_end if count else i, i
+            if _is_usable(probes, i):
+                usable[count] = i
                 count, in_stem = count + 1, in_stem + (probes.roles[i] <= STEM)
         sparing = thrifty or count > _LONG_PROBE
-        stem, options = (
-            _pick(usable[:in_stem], counts, sparing),
-            _pick(usable[in_stem:count], counts, sparing),
-        )
-        for (seeds, stretches, _), first in ((stem, 0), (options, stem[2])):
-            for i, gram in enumerate(seeds):
-                grams[chosen], postings[chosen] = gram, probe << 6 | first + stretches[i]
+        stem = _pick(probes, usable[:in_stem], counts, sparing)
+        options = _pick(probes, usable[in_stem:count], counts, sparing)
+        for (seeds, stretches, _), before in ((stem, 0), (options, stem[2])):
+            for i, end in enumerate(seeds):
+                ends[chosen], postings[chosen] = end, probe << 6 | before + stretches[i]
                 chosen += 1
         least = MIN_STEM_PART if probes.passage[probe] >= 0 else MIN_STEM_ALONE
-        rules[probe, 0], rules[probe, 1] = (
-            window_of(probes, probe),
-            _seeds_to_find(stem[2] + options[2]),
-        )
-        rules[probe, 2] = (probes.stem_size[probe] >= least) * ((1 << stem[2]) - 1)
-        rules[probe, 3] = _seeds_to_find(stem[2])
-        size = probes.stem_size[probe] + (0 if rules[probe, 2] else probes.option_size[probe])
-        reach = in_stem if rules[probe, 2] else last - first_end
-        rules[probe, 4] = min(int(_SEED_SPREAD * size), reach // 3)
-    return grams[:chosen], postings[:chosen], rules
+        by_stem = probes.stem_size[probe] >= least and stem[2] > 0
+        if by_stem:
+            size, extent, reach = probes.stem_size[probe], in_stem, _reach(probes, stem[0])
+        else:
+            size = probes.stem_size[probe] + probes.option_size[probe]
+            extent = usable[count - 1] - usable[0] if count else 0
+            reach = _reach(probes, ends[first:chosen])
+        rules[probe, _WINDOW] = window_of(probes, probe)
+        rules[probe, _TO_FIND] = _seeds_to_find(stem[2] + options[2])
+        rules[probe, _STEM_BITS] = by_stem * ((1 << stem[2]) - 1)
+        rules[probe, _STEM_TO_FIND] = _seeds_to_find(stem[2])
+        rules[probe, _SPREAD] = min(int(_SEED_SPREAD * size), extent // 3, reach)
+    return probes.grams[ends[:chosen]], postings[:chosen], rules
 
 
 @inline
@@ -184,6 +179,15 @@ def _fill_filter(grams: Array) -> Array:
     return words
 
 
+@inline
+def _is_enough(runs: Array, rules: Array, probe: int) -> bool:
+    found = runs[probe, _FOUND]
+    return runs[probe, _LAST] - runs[probe, _FIRST] >= rules[probe, _SPREAD] and (
+        popcount(u64(found)) >= rules[probe, _TO_FIND]
+        or popcount(u64(found & rules[probe, _STEM_BITS])) >= rules[probe, _STEM_TO_FIND]
+    )
+
+
 @kernel
 def _search(texts: Texts, probes: Probes, seeds: _Seeds, table: Array) -> tuple[Array, Array]:
     """Rows of (probe, text, verdict), and their scores."""
@@ -195,11 +199,11 @@ def _search(texts: Texts, probes: Probes, seeds: _Seeds, table: Array) -> tuple[
     )
     # Per probe, its run of nearby hits: first and last place, seeds as bits, and if it is enough.
     runs, base = np.full((len(seeds.rules), 4), -(1 << 40)), 0
-    runs[:, 3] = 0
+    runs[:, _IS_ENOUGH] = 0
     for row in range(len(texts.offsets) - 1):
         length, gram, count = folded(texts, row, table, codes), u64(0), u64(0)
         for i in range(length):
-            gram = _roll(gram, codes[i])
+            gram = roll(gram, codes[i])
             word, bits = _filter_bits(gram, len(seeds.filter))
             hits[count], hit_grams[count] = i, gram
             count += u64(seeds.filter[word] & bits == bits)
@@ -208,30 +212,21 @@ def _search(texts: Texts, probes: Probes, seeds: _Seeds, table: Array) -> tuple[
             number, place = seeds.numbers[slot_of(seeds.keys, hit_grams[hit])], base + hits[hit]
             for at in range(seeds.starts[max(number, 0)], seeds.starts[number + 1]):
                 probe = i64(seeds.postings[at] >> 6)
-                if runs[probe, 1] < max(place - seeds.rules[probe, 0], base):
-                    if runs[probe, 3]:
-                        spans.append((probe, runs[probe, 0], runs[probe, 1]))
-                    runs[probe, 0], runs[probe, 2], runs[probe, 3] = place, 0, 0
-                runs[probe, 1] = place
-                runs[probe, 2] |= 1 << (seeds.postings[at] & 63)
-                is_spread = place - runs[probe, 0] >= seeds.rules[probe, 4]
-                if (
-                    is_spread
-                    and not runs[probe, 3]
-                    and (
-                        popcount(u64(runs[probe, 2])) >= seeds.rules[probe, 1]
-                        or popcount(u64(runs[probe, 2] & seeds.rules[probe, 2]))
-                        >= seeds.rules[probe, 3]
-                    )
-                ):
-                    runs[probe, 3] = 1
+                if runs[probe, _LAST] < max(place - seeds.rules[probe, _WINDOW], base):
+                    if runs[probe, _IS_ENOUGH]:
+                        spans.append((probe, runs[probe, _FIRST], runs[probe, _LAST]))
+                    runs[probe, _FIRST], runs[probe, _FOUND], runs[probe, _IS_ENOUGH] = place, 0, 0
+                runs[probe, _LAST] = place
+                runs[probe, _FOUND] |= 1 << (seeds.postings[at] & 63)
+                if not runs[probe, _IS_ENOUGH] and _is_enough(runs, seeds.rules, probe):
+                    runs[probe, _IS_ENOUGH] = 1
                     open_runs.append(probe)
         for probe in open_runs:
-            if runs[probe, 3]:
-                spans.append((probe, runs[probe, 0], runs[probe, 1]))
-                runs[probe, 3] = 0
+            if runs[probe, _IS_ENOUGH]:
+                spans.append((probe, runs[probe, _FIRST], runs[probe, _LAST]))
+                runs[probe, _IS_ENOUGH] = 0
         for probe, first, last in spans:
-            window = seeds.rules[probe, 0]
+            window = seeds.rules[probe, _WINDOW]
             around = codes[max(first - base - window, 0) : min(last - base + window, length)]
             score, verdict, _ = best_window(probes, probe, around)
             found.append((probe, row, verdict, score))

@@ -1,7 +1,8 @@
 """Items as folded text, with each character marked for what it can prove.
 
 Sizes here are in bytes of information: a Hangul syllable, an ideograph or a digit has two, and a
-Latin letter one. A gram is the last eight such bytes, so four syllables or eight letters.
+Latin letter one. A gram is four syllables or thirteen letters: unrelated English shares most runs
+of eight.
 """
 
 from collections.abc import Sequence
@@ -27,7 +28,7 @@ from glan.text.utf8 import Texts
 
 IGNORED, STOCK, STEM, FIRST_OPTION = 0, 1, 2, 3
 ROLES = 32
-GRAM = 8
+GRAM_BITS = 64
 SHARED_BY = 5
 """Wording that this many different items of a benchmark share is stock."""
 
@@ -43,11 +44,10 @@ class Probes(NamedTuple):
     offsets: Array
     # Per character:
     codes: Array
-    starts_part: Array
     widths: Array
     roles: Array
     grams: Array
-    """The gram that ends here, or 0. An option shorter than a gram has one short gram."""
+    """The gram that ends here, or 0. A stem or option shorter than a gram has one short gram."""
     spans: Array
     """The characters that it covers."""
     # Per probe:
@@ -61,22 +61,28 @@ class Probes(NamedTuple):
 
 
 @inline
+def bits_of(code: Any) -> int:
+    return 5 if code < 128 else 16
+
+
+@inline
 def roll(gram: Any, code: Any) -> Any:
-    return (gram << u64(8 if code < 128 else 16)) | u64(code)
+    return (gram << u64(bits_of(code))) | u64(code & 31 if code < 128 else code)
 
 
 @kernel
-def _grams(codes: Array, parts: Array, part_roles: Array) -> tuple[Array, Array, Array]:
+def _grams(codes: Array, parts: Array) -> tuple[Array, Array, Array]:
     """Each character's gram and span, and each part's hash. No gram crosses between parts."""
     grams, spans = np.zeros(len(codes), np.uint64), np.zeros(len(codes), np.uint8)
-    hashes = np.zeros(len(part_roles), np.uint64)
-    for part in range(len(part_roles)):
+    hashes = np.zeros(len(parts) - 1, np.uint64)
+    for part in range(len(hashes)):
         gram, first, size, end = u64(0), parts[part], 0, parts[part + 1]
         for i in range(parts[part], end):
-            gram, size = roll(gram, codes[i]), size + 1 + (codes[i] >= 128)
-            while size - 1 - (codes[first] >= 128) >= GRAM:
-                first, size = first + 1, size - 1 - (codes[first] >= 128)
-            if size >= GRAM or (i == end - 1 and part_roles[part] >= FIRST_OPTION):
+            gram, size = roll(gram, codes[i]), size + bits_of(codes[i])
+            # A part's first gram takes in the few letters before it, which no gram would hold.
+            while i > parts[part] and grams[i - 1] and size - bits_of(codes[first]) >= GRAM_BITS:
+                first, size = first + 1, size - bits_of(codes[first])
+            if size >= GRAM_BITS or i == end - 1:
                 grams[i], spans[i] = gram, i + 1 - first
             hashes[part] = mix(hashes[part] + u64(codes[i]))
     return grams, spans, hashes
@@ -174,7 +180,7 @@ def make_probes(items: Sequence[Item], benchmark_of: Array) -> Probes:
         np.uint8
     )
     codes, parts = fold_all(composed(Texts.of(texts)), fold_table())
-    grams, spans, hashes = _grams(codes, parts, part_roles)
+    grams, spans, hashes = _grams(codes, parts)
     offsets, lengths, is_option = parts[first_parts], np.diff(parts), part_roles > STEM
 
     # Copies of one item count once, and each benchmark has its own stock.
@@ -193,12 +199,10 @@ def make_probes(items: Sequence[Item], benchmark_of: Array) -> Probes:
     _mark_stock(roles, ends[_count_sharers(keys, identities[owners]) >= SHARED_BY], spans)
     roles[phrases.stock(first_parts[: len(items)])] = STOCK
     _ignore_passage_text(roles, grams, spans, offsets, passage)
-    starts_part = np.bincount(parts, minlength=len(codes) + 1)[:-1] > 0
     widths = (1 + (codes >= 128)).astype(np.uint8)
     return Probes(
         offsets,
         codes,
-        starts_part,
         widths,
         roles,
         grams,

@@ -4,7 +4,7 @@ import numpy as np
 
 from glan.audit.probes import (
     FIRST_OPTION,
-    GRAM,
+    GRAM_BITS,
     MIN_ITEM,
     MIN_STEM_ALONE,
     MIN_STEM_PART,
@@ -12,9 +12,10 @@ from glan.audit.probes import (
     STEM,
     STOCK,
     Probes,
+    bits_of,
     roll,
 )
-from glan.kernel import Array, inline, kernel, power_of_two, slot_of, u64
+from glan.kernel import Array, inline, kernel, popcount, power_of_two, slot_of, u64
 
 ITEM_SHARE = 0.6
 STEM_SHARE = 0.7
@@ -35,17 +36,6 @@ def window_of(probes: Probes, probe: int) -> int:
 def stem_is_evidence(probes: Probes) -> Array:
     """Stems that prove a leak when they are a whole question."""
     return probes.owns_stem & (probes.stem_size >= MIN_ITEM)
-
-
-def overlap_can_judge(probes: Probes) -> Array:
-    """Probes that would be flagged if a row held them whole."""
-    size = probes.stem_size + probes.option_size
-    by_stem = probes.owns_stem & (probes.stem_size >= MIN_STEM_ALONE)
-    by_options = (probes.usable_options >= 2) & (size >= MIN_ITEM)
-    by_passage = (
-        (probes.passage >= 0) & by_stem[probes.passage] & (probes.stem_size >= MIN_STEM_PART)
-    )
-    return by_stem | by_options | by_passage
 
 
 @inline
@@ -77,6 +67,24 @@ def _judge(
     return score, NEEDS_PASSAGE if sizes[STEM] >= MIN_STEM_PART and stem >= STEM_SHARE else UNPROVEN
 
 
+@kernel
+def _verdicts_of_copies(probes: Probes) -> Array:
+    verdicts, sizes = np.empty(len(probes.passage), np.int64), np.empty(ROLES, np.int64)
+    for probe in range(len(verdicts)):
+        sizes[:] = 0
+        for i in range(probes.offsets[probe], probes.offsets[probe + 1]):
+            sizes[probes.roles[i]] += probes.widths[i]
+        verdicts[probe] = _judge(sizes, sizes, ROLES, probes.owns_stem[probe], sizes.sum())[1]
+    return verdicts
+
+
+def overlap_can_judge(probes: Probes) -> Array:
+    """Probes that would be flagged if a row held them whole."""
+    verdicts = _verdicts_of_copies(probes)
+    has_passage = (probes.passage >= 0) & (verdicts[probes.passage] == LEAK)
+    return (verdicts == LEAK) | ((verdicts == NEEDS_PASSAGE) & has_passage)  # type: ignore[no-any-return]
+
+
 @inline
 def _cover(
     probes: Probes, first: int, end: int, after: Array, depth: Array, held: Array, step: int
@@ -100,7 +108,7 @@ def best_window(probes: Probes, probe: int, codes: Array) -> tuple[float, int, f
     table = np.zeros(power_of_two(4 * length + 1), np.uint64)
     ends, after = np.full(len(table), -1, np.int32), np.empty(length, np.int32)
     sizes, held = np.zeros(ROLES, np.int64), np.zeros(ROLES, np.int64)
-    gram_sizes, kinds, roles = np.full(GRAM + 1, GRAM), 1, FIRST_OPTION
+    gram_bits, kinds, roles = np.full(GRAM_BITS, GRAM_BITS), 1, FIRST_OPTION
     for i in range(length):
         role, gram, span = probes.roles[first + i], probes.grams[first + i], probes.spans[first + i]
         sizes[role] += probes.widths[first + i]
@@ -108,19 +116,22 @@ def best_window(probes: Probes, probe: int, codes: Array) -> tuple[float, int, f
         if gram != 0:
             slot = slot_of(table, gram)
             table[slot], after[i], ends[slot] = gram, ends[slot], i
-            if probes.starts_part[first + i + 1 - span]:  # it may be a whole short option
-                size = probes.widths[first + i + 1 - span : first + i + 1].sum()
-                if min(size, GRAM) not in gram_sizes[:kinds]:
-                    gram_sizes[kinds], kinds = size, kinds + 1
+            bits = 0
+            for at in range(first + i + 1 - span, first + i + 1):
+                bits += bits_of(probes.codes[at])
+            if bits < GRAM_BITS and bits not in gram_bits[:kinds]:  # a whole short stem or option
+                gram_bits[kinds], kinds = bits, kinds + 1
 
     hits = np.empty((len(codes) * kinds, 3), np.int32)  # place, slot, and bytes that it adds
     counts, depth = np.zeros(len(table), np.int32), np.zeros(length, np.int32)
     window, gram, seen, dropped = window_of(probes, probe), u64(0), 0, 0
-    score, verdict, stem, supplied, unmatched = 0.0, UNPROVEN, 0, 0, 0
+    score, verdict, stem, supplied = 0.0, UNPROVEN, 0, 0
+    unmatched = u64(0)  # for each of the last characters, a bit per byte that no hit has added
     for place in range(len(codes)):
-        gram, unmatched = roll(gram, codes[place]), unmatched + 1 + (codes[place] >= 128)
+        gram = roll(gram, codes[place])
+        unmatched = unmatched << u64(2) | u64(1 if codes[place] < 128 else 3)
         for kind in range(kinds):
-            slot = slot_of(table, gram & (~u64(0) >> u64(8 * (GRAM - gram_sizes[kind]))))
+            slot = slot_of(table, gram & (~u64(0) >> u64(GRAM_BITS - gram_bits[kind])))
             if table[slot] == 0:
                 continue
             while dropped < seen and hits[dropped, 0] <= place - window:
@@ -129,12 +140,9 @@ def best_window(probes: Probes, probe: int, codes: Array) -> tuple[float, int, f
                 if counts[old] == 0:
                     _cover(probes, first, ends[old], after, depth, held, -1)
                 dropped += 1
-            hits[seen, 0], hits[seen, 1], hits[seen, 2] = (
-                place,
-                slot,
-                min(unmatched, gram_sizes[kind]),
-            )
-            supplied, unmatched, seen = supplied + hits[seen, 2], 0, seen + 1
+            added = unmatched & ~(~u64(0) << u64(2 * probes.spans[first + ends[slot]]))
+            hits[seen, 0], hits[seen, 1], hits[seen, 2] = place, slot, popcount(added)
+            supplied, unmatched, seen = supplied + hits[seen, 2], unmatched ^ added, seen + 1
             counts[slot] += 1
             if counts[slot] == 1:
                 _cover(probes, first, ends[slot], after, depth, held, 1)
