@@ -16,6 +16,13 @@ def test_help_imports_nothing_heavy():
     assert "--max-answer-chars" in output and output.endswith("[]\n")
 
 
+def test_a_refresh_of_parquet_imports_neither_datasets_nor_pandas(demo, tmp_path):
+    source = str(demo.out / demo.build.configs["raw"].splits["train"].files[0].path)
+    code = f"import sys; from glan import api; api.refresh({source!r}, {str(tmp_path)!r}, "
+    code += f"benchmark={str(EXAM)!r}); print(sorted({{'datasets', 'pandas'}} & set(sys.modules)))"
+    assert python(code) == "[]\n"
+
+
 def test_results_go_to_stdout_as_a_table_or_json(tmp_path):
     assert "sample-exam" in glan("demo", "--out", tmp_path).stdout
     result = json.loads(glan("demo", "--out", tmp_path, "--json").stdout)

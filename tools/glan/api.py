@@ -26,16 +26,20 @@ from glan.generate.outcome import Generated
 from glan.manifest.build import Build
 from glan.manifest.common import Protocol, SourceInfo
 from glan.manifest.duplicates import Duplicates
-from glan.manifest.evidence import Evidence
-from glan.manifest.io import KINDS, Manifests
+from glan.manifest.io import KINDS
 from glan.manifest.stats import Stats
+from glan.planner import manifests_of, plan_config
 from glan.release.card import Card
 from glan.release.facts import FACTS, drop_facts_of_another, read_facts_file, store_facts
 from glan.release.folder import Release, changing, existing
 from glan.release.single import EXPORT_SUFFIXES, replacing, write_tables
 from glan.release.steps import AuditStep, BuildStep, DedupStep, StatsStep, Step
 from glan.runtime import Runtime
+from glan.shape.configs import recipe_named
 from glan.shape.options import Format, ShapeOptions
+from glan.shape.shaper import Shaper
+from glan.shape.stream import split_tables
+from glan.shape.turns import in_format
 
 if TYPE_CHECKING:
     from glan.release.push import PushPlan
@@ -75,9 +79,9 @@ def _names(config: str | Sequence[str]) -> Sequence[str]:
 
 def _with_recorded_revision(corpus: Corpus, release: Release) -> SourceInfo:
     """Unchanged rows keep their revision, or our own push would outdate the manifests."""
-    source, listing = corpus.info, corpus.source.listing
-    if source.revision and listing:
-        for manifests in (release.manifests, Manifests(listing.label, listing.find)):
+    source = corpus.info
+    if source.revision:
+        for manifests in filter(None, (release.manifests, manifests_of(corpus))):
             for kind in KINDS:
                 with suppress(GlanError):
                     if (
@@ -92,24 +96,15 @@ def _run(release: Release, corpus: Corpus, steps: list[Step], skip: bool = False
     code = code_digest()
 
     def key(step: Step) -> str:
-        evidence = isinstance(step, BuildStep) and Evidence(release.manifests, corpus.info).digest
-        return digest_of(
-            code,
-            _with_recorded_revision(corpus, release),
-            step.protocol,
-            step.seed,
-            step.inputs,
-            evidence,
-        )
+        source = _with_recorded_revision(corpus, release)
+        settings = (step.protocol, step.seed, step.inputs)
+        return digest_of(code, source, *settings, step.evidence(release))
 
     stored = digest_of(code, corpus.identity()) if skip and corpus.source.files else None
     corpus.known_info = release.recall_source(stored) if stored else None
     due: list[Step] = []
     for step in steps:
-        # The configs rest on the audit and the duplicates, which come before them.
-        follows = isinstance(step, BuildStep) and any(
-            not isinstance(earlier, StatsStep) for earlier in due
-        )
+        follows = any(earlier.name in step.rests_on for earlier in due)
         if follows or not (
             skip
             and release.has_run(step.name)
@@ -321,23 +316,16 @@ def export(
 
     Without `split`, every split but test is written.
     """
-    import glan_qna_kr
-    from glan.shape.shaper import Shaper
-    from glan.shape.stream import split_tables
-    from glan.shape.turns import in_format
-
     path = Path(out).expanduser()
     require(format in get_args(Format), f"--format must be one of {', '.join(get_args(Format))}.")
     require(
         path.suffix.lower() in EXPORT_SUFFIXES, f"--out must end in {' or '.join(EXPORT_SUFFIXES)}."
     )
-    recipe = replace(glan_qna_kr.recipe_named(config), chat=True)
+    recipe = replace(recipe_named(config), chat=True)
     shaper = Shaper(recipe.with_options(take_flags(flags, ShapeOptions)))
     corpus = _corpus(source, flags)
     with replacing(path, _paths(corpus)) as draft:
-        plan = glan_qna_kr.plan_config(
-            corpus, shaper, glan_qna_kr.manifests_of(corpus, release), seed
-        )
+        plan = plan_config(corpus, shaper, manifests_of(corpus, release), seed)
         splits = [
             name for name in plan.splits if name == split or (split is None and name != "test")
         ]
@@ -348,9 +336,8 @@ def export(
             for table in split_tables(corpus, plan, name, f"Writing {name}")
         )
         system = bool(shaper.recipe.options.system_turn) or "messages" in corpus.info.columns
-        write_tables(
-            draft, path.suffix.lower(), (in_format(table, format, system) for table in tables)
-        )
+        formatted = corpus.runtime.map(lambda table: in_format(table, format, system), tables)
+        write_tables(draft, path.suffix.lower(), formatted, corpus.runtime)
     return results.ExportResult.of(path, plan, splits)
 
 

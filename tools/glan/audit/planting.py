@@ -15,7 +15,7 @@ from glan.corpus.columns import SCHEMA
 from glan.corpus.reader import sample_ids
 from glan.kernel import Array
 from glan.manifest.contamination import Recall
-from glan.text.utf8 import Texts
+from glan.text.arrays import strings
 
 Row = tuple[str, str]
 Plant = Callable[[Item, Row, random.Random], Row]
@@ -108,10 +108,7 @@ def plantable(kind: str, probes: Probes, can_judge: Array) -> Array:
 
 
 def as_batch(rows: Sequence[Row]) -> Batch:
-    texts = {
-        name: Texts.of(row[i] for row in rows).to_arrow()
-        for i, name in enumerate(("question", "answer"))
-    }
+    texts = {name: strings(row[i] for row in rows) for i, name in enumerate(("question", "answer"))}
     return Batch(
         pa.Table.from_arrays(
             [texts.get(f.name, pa.nulls(len(rows), f.type)) for f in SCHEMA], schema=SCHEMA

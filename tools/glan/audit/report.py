@@ -14,15 +14,14 @@ from glan.kernel import Array, offsets_of
 from glan.manifest.common import Histogram
 from glan.manifest.contamination import BenchmarkResult, Coverage, Line, Scores, Subject
 from glan.tables.spreadsheet import csv_bytes
-from glan.text.arrays import to_arrow
-from glan.text.utf8 import Texts
+from glan.text.arrays import strings, to_arrow
 
 LINES = {"jaccard": (0.7, 0.8), "overlap": (0.6, 0.8), "semantic": (0.85, 0.9, 0.95)}
 _EDGES = np.arange(21) / 20
 
 
 def _labels(names: Sequence[str], indexes: Array) -> pa.Array:
-    return Texts.of(names).to_arrow().cast(pa.string()).take(to_arrow(indexes))
+    return strings(names).cast(pa.string()).take(to_arrow(indexes))
 
 
 def coverage(compared: int, rows: int, layers: Sequence[str]) -> Coverage:

@@ -1,5 +1,7 @@
 """The `glan` command. Exit codes: 0 done, 1 a requested check failed, 2 could not run."""
 
+import atexit
+import gc
 import os
 import sys
 import traceback
@@ -75,6 +77,10 @@ def _switch(help: str) -> Parameter:
 
 def _call(command: str, arguments: dict[str, Any]) -> int:
     """Hand a command's flags to the function of the same name."""
+    # The libraries make a quarter of a million lasting objects. Searching them for garbage, as
+    # they load and once more at exit, would take a third of a short command's time.
+    gc.set_threshold(500_000)
+    atexit.register(gc.freeze)
     from glan.cli.session import run  # everything heavy, so --help stays quick
 
     flags = {name: value for name, value in arguments.items() if value is not None}

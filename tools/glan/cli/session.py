@@ -45,7 +45,7 @@ class _Display(event.Listener):  # type: ignore[misc]
         if not self._compiling:
             self._compiling = True
             self.console.print(
-                "Compiling kernels. This happens once per install, and takes up to a minute."
+                "Compiling kernels, which takes up to a minute. Each compiles once per install."
             )
 
     def on_end(self, _: Any) -> None:

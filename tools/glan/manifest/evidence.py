@@ -10,11 +10,12 @@ from glan.manifest.common import SourceInfo
 from glan.manifest.contamination import Contamination
 from glan.manifest.duplicates import Duplicates
 from glan.manifest.io import Manifests
+from glan.text.arrays import strings, to_numpy
 
 
 def cluster_labels(rows: int, clusters: pa.Table) -> NDArray[np.int64]:
     labels = np.arange(rows)
-    labels[clusters["row"].to_numpy()] = clusters["cluster"].to_numpy()
+    labels[to_numpy(clusters["row"])] = to_numpy(clusters["cluster"])
     return labels
 
 
@@ -49,10 +50,10 @@ class Evidence:
         """Flagged rows, and the duplicates of a flagged question."""
         leaked = np.zeros(self._rows, np.bool_)
         if self.audit:
-            matches = self._manifests.table(self.audit, "matches.parquet").filter(
-                pc.field("flagged")
-            )
-            questions = matches.filter(pc.field("field") == "question")["row"].to_numpy()
-            leaked = np.isin(clusters, clusters[questions])
-            leaked[matches["row"].to_numpy()] = True
+            matches = self._manifests.table(self.audit, "matches.parquet")
+            matches = matches.filter(matches["flagged"])
+            rows = to_numpy(matches["row"])
+            in_question = to_numpy(pc.is_in(matches["field"], strings(["question"])))
+            leaked = np.isin(clusters, clusters[rows[in_question]])
+            leaked[rows] = True
         return leaked

@@ -5,14 +5,15 @@ from contextlib import ExitStack
 
 import numpy as np
 
-import glan_qna_kr
 from glan.corpus.reader import Corpus
 from glan.errors import GlanError, require
 from glan.manifest.build import Build, Config, File, Split
 from glan.manifest.common import Method, SourceInfo, versions
 from glan.manifest.evidence import Evidence
+from glan.planner import Planner
 from glan.release.folder import Release
 from glan.release.parquet import SplitWriter
+from glan.shape.configs import CONFIGS, recipe_named
 from glan.shape.options import Recipe, ShapeOptions, flag
 from glan.shape.plan import Plan
 from glan.shape.shaper import Shaper
@@ -25,9 +26,7 @@ def _options_for(recipe: Recipe, named: bool, options: ShapeOptions) -> ShapeOpt
 
 def shapers_for(names: Sequence[str], options: ShapeOptions) -> list[Shaper]:
     """Named configs take every option. With none named, each takes those that fit it."""
-    recipes = [glan_qna_kr.recipe_named(name) for name in names] or list(
-        glan_qna_kr.CONFIGS.values()
-    )
+    recipes = [recipe_named(name) for name in names] or list(CONFIGS.values())
     require(
         not options.given or not all(recipe.is_raw for recipe in recipes),
         "raw is the source, value for value, so it takes no "
@@ -43,7 +42,7 @@ def write_configs(
     release: Release,
     corpus: Corpus,
     source: SourceInfo,
-    planner: glan_qna_kr.Planner,
+    planner: Planner,
     named: bool,
     options: ShapeOptions,
     seed: int,
@@ -71,7 +70,7 @@ def write_configs(
         ids = np.concatenate(list(plan.splits.values()))
         configs[name] = Config(
             options=plan.shaper.described(),
-            flags=_options_for(glan_qna_kr.CONFIGS[name], named, options).as_flags(),
+            flags=_options_for(CONFIGS[name], named, options).as_flags(),
             seed=seed,
             columns=plan.schema.names,
             splits=splits,
@@ -86,7 +85,7 @@ def write_configs(
         source=source,
         method=Method(seed=seed, versions=versions("pyarrow")),
         flags=None if named else options.as_flags(),
-        configs={name: configs[name] for name in glan_qna_kr.CONFIGS if name in configs},
+        configs={name: configs[name] for name in CONFIGS if name in configs},
         left_out={
             n: why
             for n, why in (earlier.left_out if earlier else left_out).items()

@@ -42,7 +42,7 @@ class SplitWriter:
     """Writes on any thread. Once `stop` has returned, it touches no file again."""
 
     def __init__(self, stem: Path, schema: pa.Schema) -> None:
-        self._stem, self._waiting = stem, schema.empty_table()
+        self._stem, self._waiting = stem, pa.Table.from_batches([], schema)
         self._writer: pq.ParquetWriter | None = None
         self._rows, self._stopped, self._writing = 0, False, Lock()
         self.files: list[Written] = []

@@ -8,12 +8,13 @@ from itertools import chain
 from pathlib import Path
 
 import pyarrow as pa
-from pydantic_core import to_json
 
 from glan.errors import GlanError, require
 from glan.files import cache_folder, digest_of, quick_digest
 from glan.release.folder import flush
+from glan.release.json_lines import json_lines
 from glan.release.parquet import GROUP_ROWS, parquet_writer
+from glan.runtime import Runtime
 
 EXPORT_SUFFIXES = (".jsonl", ".parquet")
 
@@ -54,7 +55,7 @@ def replacing(path: Path, sources: Iterable[Path]) -> Iterator[Path]:
             draft.unlink()
 
 
-def write_tables(draft: Path, suffix: str, tables: Iterator[pa.Table]) -> None:
+def write_tables(draft: Path, suffix: str, tables: Iterator[pa.Table], runtime: Runtime) -> None:
     if suffix == ".parquet":
         first = next(tables)
         with (writer := parquet_writer(draft, first.schema)).where, writer:
@@ -62,5 +63,4 @@ def write_tables(draft: Path, suffix: str, tables: Iterator[pa.Table]) -> None:
                 writer.write_table(table, GROUP_ROWS)
         return
     with draft.open("wb") as file:
-        for table in tables:
-            file.writelines(to_json(row) + b"\n" for row in table.to_pylist())
+        file.writelines(runtime.map(json_lines, tables))

@@ -13,7 +13,10 @@ from glan.dedup.options import DedupOptions
 from glan.dedup.scan import DedupScan
 from glan.errors import require
 from glan.manifest.common import Protocol, SourceInfo
+from glan.manifest.evidence import Evidence
 from glan.manifest.io import manifest_files
+from glan.planner import Planner
+from glan.release.configs import shapers_for, write_configs
 from glan.release.folder import Release
 from glan.shape.maps import read_domain_map
 from glan.shape.options import ShapeOptions
@@ -29,6 +32,8 @@ class Step:
     """Making one checks its options, so a mistake costs no work."""
 
     name: ClassVar[str]
+    rests_on: ClassVar[tuple[str, ...]] = ()
+    """The earlier steps whose results it reads."""
     corpus: Corpus
     protocol: Protocol
     seed: int
@@ -41,6 +46,10 @@ class Step:
     def _inputs(self) -> Any:
         """All that the result depends on, beside the rows, the protocol and the seed."""
         raise NotImplementedError
+
+    def evidence(self, release: Release) -> str | None:
+        """A digest of what it takes from those earlier steps."""
+        return None
 
     def scans(self) -> Sequence[Scan]:
         raise NotImplementedError
@@ -121,25 +130,23 @@ class AuditStep(Step):
 @dataclass
 class BuildStep(Step):
     name = "build"
+    rests_on = (DedupStep.name, AuditStep.name)
     configs: Sequence[str]
     options: ShapeOptions
     expects_duplicates: bool = True
 
     def _inputs(self) -> Any:
-        from glan.release.configs import shapers_for  # imports datasets
-
         self._shapers = shapers_for(self.configs, self.options)
         return [(shaper.recipe.name, shaper.described()) for shaper in self._shapers]
 
-    def scans(self) -> Sequence[Scan]:
-        from glan_qna_kr import Planner
+    def evidence(self, release: Release) -> str:
+        return Evidence(release.manifests, self.corpus.info).digest
 
+    def scans(self) -> Sequence[Scan]:
         self._planner = Planner(self.corpus, self._shapers, self.seed)
         return self._planner.scans(self.expects_duplicates)
 
     def write(self, release: Release, source: SourceInfo) -> list[str]:
-        from glan.release.configs import write_configs
-
         named = bool(self.configs)
         build = write_configs(
             release, self.corpus, source, self._planner, named, self.options, self.seed

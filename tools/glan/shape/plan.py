@@ -18,7 +18,7 @@ from glan.shape.options import BUCKET_EDGES, BUCKETS, TEST_SHARE
 from glan.shape.shaper import RULES, Decisions, Shaper
 from glan.shape.splits import held_out, stratified
 from glan.shape.turns import completions, prompts
-from glan.text.arrays import to_arrow
+from glan.text.arrays import strings, to_arrow
 from glan.text.labels import DOMAINS
 
 
@@ -49,15 +49,15 @@ class Plan:
         if (clipped := self.clipped[ids]).any():
             answers, mask = single(rows["answer"]), to_arrow(clipped)
             texts = zip(ids[clipped].tolist(), answers.filter(mask).to_pylist(), strict=True)
-            cut = pa.array((self.cuts[row].apply(text) for row, text in texts), TEXT)
+            cut = strings(self.cuts[row].apply(text) for row, text in texts)
             rows = rows.set_column(4, "answer", pc.replace_with_mask(answers, mask, cut))
         derived = {
             "prompt": lambda: prompts(rows, bool(self.shaper.recipe.options.system_turn)),
             "completion": lambda: completions(rows),
             "id": lambda: to_arrow(ids),
             "clipped": lambda: to_arrow(clipped),
-            "length_bucket": lambda: pa.array(BUCKETS).take(to_arrow(self.buckets[ids])),
-            "domain": lambda: pa.array(DOMAINS).take(to_arrow(self.domains[ids])),
+            "length_bucket": lambda: strings(BUCKETS).take(to_arrow(self.buckets[ids])),
+            "domain": lambda: strings(DOMAINS).take(to_arrow(self.domains[ids])),
         }
         columns = [derived[name]() if name in derived else rows[name] for name in self.schema.names]
         return pa.table(columns, names=self.schema.names).cast(self.schema)

@@ -16,7 +16,7 @@ from glan.shape.maps import domain_named, read_domain_map, read_tag_map
 from glan.shape.options import Recipe
 from glan.shape.tokens import TokenBudget, load_tokenizer
 from glan.shape.turns import prompts
-from glan.text.arrays import to_arrow, to_numpy
+from glan.text.arrays import strings, to_arrow, to_numpy
 from glan.text.labels import DOMAINS, UNMAPPED, label_key
 from glan.text.utf8 import lengths
 
@@ -173,7 +173,7 @@ class Shaper:
             return glossary.get(label_key(tag), tag.strip())
 
         if self.recipe.options.tags == "mask":
-            subject = subtopics = pa.repeat(pa.scalar("", TEXT), rows.num_rows)
+            subject = subtopics = pa.repeat(strings([""])[0], rows.num_rows)
         elif glossary:
             subject = _map_values(single(rows["subject"]), translated, TEXT)
             lists = pc.split_pattern(single(rows["subtopics"]), ",")

@@ -9,7 +9,7 @@ from glan.corpus.conversations import TURNS
 from glan.errors import require
 from glan.kernel import offsets_of
 from glan.shape.options import Format
-from glan.text.arrays import to_arrow, to_numpy
+from glan.text.arrays import strings, to_arrow, to_numpy
 
 _SPEAKERS = {"user": "human", "assistant": "gpt"}
 
@@ -19,7 +19,10 @@ def _turn_lists(roles: list[str], contents: list[pa.Array]) -> pa.Array:
     rows, width = len(contents[0]), len(roles)
     order = np.arange(rows * width).reshape(width, rows).T.ravel()
     content = pa.concat_arrays([column.cast(pa.string()) for column in contents])
-    turns = [pa.array(roles).take(to_arrow(order // max(rows, 1))), content.take(to_arrow(order))]
+    turns = [
+        strings(roles).cast(pa.string()).take(to_arrow(order // max(rows, 1))),
+        content.take(to_arrow(order)),
+    ]
     offsets = to_arrow(np.arange(rows + 1, dtype=np.int32) * width)
     return pa.ListArray.from_arrays(
         offsets, pa.StructArray.from_arrays(turns, ["role", "content"]), TURNS
@@ -80,11 +83,11 @@ def in_format(chat: pa.Table, format: Format, may_have_system: bool) -> pa.Table
         )
         return alpaca if may_have_system else alpaca.drop_columns("system")
     order = np.insert(np.arange(len(earlier)), ends, len(earlier) + np.arange(len(sizes)))
-    turns = pa.concat_arrays([earlier, completion.flatten()]).take(order)
+    turns = pa.concat_arrays([earlier, completion.flatten()]).take(to_arrow(order))
     if format == "sharegpt":
         role, content = turns.flatten()
         for name, speaker in _SPEAKERS.items():
             role = pc.if_else(pc.equal(role, name), speaker, role)
         turns = pa.StructArray.from_arrays([role, content], ["from", "value"])
-    lists = pa.ListArray.from_arrays(offsets_of(sizes + 1).astype(np.int32), turns)
+    lists = pa.ListArray.from_arrays(to_arrow(offsets_of(sizes + 1).astype(np.int32)), turns)
     return pa.table({"conversations" if format == "sharegpt" else "messages": lists})
