@@ -115,6 +115,15 @@ def test_the_same_rows_give_the_same_bytes(tmp_path, monkeypatch):
     )
 
 
+def test_long_answers_get_row_groups_of_fewer_rows(tmp_path, monkeypatch):
+    monkeypatch.setattr(parquet, "GROUP_BYTES", 10_000)
+    rows = [{"question": "q", "answer": "a" * size} for size in [2999] * 9 + [20_000, 9]]
+    (file,) = api.build(rows, tmp_path, config="raw").files()
+    meta = pq.read_metadata(tmp_path / file.path)
+    assert [meta.row_group(i).num_rows for i in range(meta.num_row_groups)] == [4, 4, 2, 1]
+    assert pq.read_table(tmp_path / file.path).to_pylist() == rows
+
+
 def test_refresh_skips_exactly_the_steps_whose_inputs_stand(tmp_path):
     source, out = write_jsonl(tmp_path / "rows.jsonl", ROWS), tmp_path / "out"
 

@@ -7,16 +7,24 @@ from pathlib import Path
 from threading import Lock
 from typing import NamedTuple
 
+import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from glan.files import sha256
+from glan.kernel import Array
 from glan.release.folder import flush
+from glan.text.arrays import to_arrow, to_numpy
 
 GROUP_ROWS = 1000
-"""The Hub's viewer wants small row groups."""
+GROUP_BYTES = 16 << 20
+"""The Hub's viewer wants small row groups, and a group waits in memory until it is full."""
 FILE_ROWS = 100_000
 _FREE_TEXT = {"question", "answer", "subtopics", "prompt", "completion", "messages", "id"}
+
+
+_ZERO = to_arrow(np.zeros(1, np.int32))[0]
 
 
 class Written(NamedTuple):
@@ -38,6 +46,13 @@ def parquet_writer(path: Path, schema: pa.Schema) -> pq.ParquetWriter:
     )
 
 
+def _text_bytes(table: pa.Table) -> Array:
+    """Each row's bytes of text. Chat turns do not count, since `sft` has a budget."""
+    texts = (column for column in table.columns if pa.types.is_string(column.type))
+    sizes = (to_numpy(pc.binary_length(column).fill_null(_ZERO)) for column in texts)
+    return sum(sizes, np.zeros(table.num_rows, np.int64))
+
+
 class SplitWriter:
     """Writes on any thread. Once `stop` has returned, it touches no file again."""
 
@@ -50,11 +65,11 @@ class SplitWriter:
     def write(self, tables: Iterator[pa.Table]) -> None:
         for table in tables:
             self._waiting = pa.concat_tables([self._waiting, table])
-            while self._waiting.num_rows >= GROUP_ROWS:
-                self._write_group()
+            while rows := self._full_group():
+                self._write_group(rows)
 
     def finish(self) -> None:
-        self._write_group(is_last=True)
+        self._write_group(self._waiting.num_rows, is_last=True)
 
     def stop(self) -> None:
         """Waits for one row group at most."""
@@ -66,8 +81,14 @@ class SplitWriter:
     def _path(self) -> Path:
         return self._stem.with_name(f"{self._stem.name}-{len(self.files)}")
 
-    def _write_group(self, is_last: bool = False) -> None:
-        group, self._waiting = self._waiting.slice(0, GROUP_ROWS), self._waiting.slice(GROUP_ROWS)
+    def _full_group(self) -> int:
+        """How many of the waiting rows fill a row group, or 0."""
+        filled = np.cumsum(_text_bytes(self._waiting.slice(0, GROUP_ROWS)))
+        rows = min(int(np.searchsorted(filled, GROUP_BYTES)) + 1, GROUP_ROWS)
+        return rows if rows <= len(filled) else 0
+
+    def _write_group(self, rows: int, is_last: bool = False) -> None:
+        group, self._waiting = self._waiting.slice(0, rows), self._waiting.slice(rows)
         with self._writing:
             if self._stopped:
                 raise CancelledError

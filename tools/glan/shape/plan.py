@@ -14,7 +14,7 @@ from glan.files import digest_of
 from glan.kernel import Array
 from glan.manifest.common import SourceInfo
 from glan.shape.clip import Cut
-from glan.shape.options import BUCKET_EDGES, BUCKETS, TEST_SHARE
+from glan.shape.options import BUCKETS, TEST_SHARE
 from glan.shape.shaper import RULES, Decisions, Shaper
 from glan.shape.splits import held_out, stratified
 from glan.shape.turns import completions, prompts
@@ -96,14 +96,14 @@ class Survey:
     def plan(self, source: SourceInfo, leaked: Array | None, clusters: Array, seed: int) -> Plan:
         """`leaked` marks rows to drop, and `clusters` gives each row's cluster's first row."""
         recipe, options = self.shaper.recipe, self.shaper.recipe.options
-        rules, levels, domains, lengths = map(np.concatenate, zip(*self._per_row, strict=True))
+        rules, levels, domains, buckets = map(np.concatenate, zip(*self._per_row, strict=True))
+        self._per_row.clear()
         if leaked is not None:
             rules[leaked & ((rules == 0) | (rules > RULES.index("leak")))] = RULES.index("leak")
         ids = np.flatnonzero(rules == 0)
         if options.drop_repeats:
             firsts = np.sort(ids[np.unique(clusters[ids], return_index=True)[1]])
             rules[ids], rules[firsts], ids = RULES.index("repeat"), 0, firsts
-        buckets = np.searchsorted(options.bucket_edges or BUCKET_EDGES, lengths).astype(np.int8)
         splits, held_digest = {"train": ids}, None
         if recipe.bucketed:
             splits = {name: ids[buckets[ids] == index] for index, name in enumerate(BUCKETS)}

@@ -13,7 +13,7 @@ from glan.files import digest_of
 from glan.kernel import Array
 from glan.shape.clip import Cut, clip
 from glan.shape.maps import domain_named, read_domain_map, read_tag_map
-from glan.shape.options import Recipe
+from glan.shape.options import BUCKET_EDGES, Recipe
 from glan.shape.tokens import TokenBudget, load_tokenizer
 from glan.shape.turns import prompts
 from glan.text.arrays import strings, to_arrow, to_numpy
@@ -39,8 +39,9 @@ class Decisions(NamedTuple):
     rules: Array
     """The index of the rule that removes each row."""
     levels: Array
+    """Empty unless the config holds rows out."""
     domains: Array
-    lengths: Array
+    buckets: Array
     """Of the answers, after cutting."""
     cuts: dict[int, Cut]
     untranslated: set[str]
@@ -96,7 +97,14 @@ class Shaper:
             sizes[row] = cut.end + len(cut.closer)
         remove("too_long", sizes == 0)
         cuts = {row: cut for row, cut in cuts.items() if cut.end}
-        return Decisions(rules, levels, domains, sizes, cuts, self._untranslated(batch, rules == 0))
+        return Decisions(
+            rules,
+            levels if self.recipe.holds_out else np.empty(0, levels.dtype),
+            domains,
+            np.searchsorted(options.bucket_edges or BUCKET_EDGES, sizes).astype(np.int8),
+            cuts,
+            self._untranslated(batch, rules == 0),
+        )
 
     def _cuts(self, batch: Batch, sizes: Array, kept: Array) -> dict[int, Cut]:
         options, answers = self.recipe.options, batch.texts("answer")

@@ -23,9 +23,8 @@ class Texts(NamedTuple):
 
     @classmethod
     def from_arrow(cls, array: pa.Array) -> "Texts":
-        if not len(array):  # Arrow may give an empty slice no offsets
-            return cls.of([])
-        _, offsets, data = array.cast(pa.large_string()).buffers()
+        array = array.cast(pa.large_string())
+        _, offsets, data = array.buffers()
         bounds = np.frombuffer(offsets, np.int64, len(array) + 1, 8 * array.offset)
         return cls.over(memoryview(data or b"")[bounds[0] : bounds[-1]], bounds - bounds[0])
 
