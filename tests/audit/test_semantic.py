@@ -11,7 +11,9 @@ from glan import api
 from glan.audit import scan
 from glan.audit.planting import as_batch
 from glan.audit.semantic import encoder as encoding
-from glan.audit.semantic.screen import lexical_scores, make_screen, rank_passages
+from glan.audit.semantic.passages import rank_passages
+from glan.audit.semantic.screen import make_screen
+from glan.audit.semantic.wording import lexical_scores
 from glan.runtime import Runtime
 from support import ENCODER, EXAM, SAMPLE, as_rows, make_rows, read_jsonl, words
 

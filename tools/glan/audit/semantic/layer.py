@@ -14,8 +14,10 @@ from glan.audit.matches import Matches, Tally
 from glan.audit.options import AuditOptions
 from glan.audit.probes import Probes
 from glan.audit.semantic.encoder import Encoder
+from glan.audit.semantic.passages import rank_passages
 from glan.audit.semantic.pool import PassagePool
-from glan.audit.semantic.screen import lexical_scores, make_screen, rank_passages
+from glan.audit.semantic.screen import make_screen
+from glan.audit.semantic.wording import lexical_scores
 from glan.audit.verdict import stem_is_evidence
 from glan.corpus.batch import Batch
 from glan.corpus.reader import Scanner, sample_ids

@@ -6,7 +6,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from glan.audit.semantic.screen import Screen, rank_passages
+from glan.audit.semantic.passages import rank_passages
+from glan.audit.semantic.wording import Screen
 
 _CHARS_PER_TOKEN = 6
 """More than any tokenizer fits, so the pool never runs short."""
