@@ -12,6 +12,7 @@ from glan.audit import scan
 from glan.audit.planting import as_batch
 from glan.audit.semantic import encoder as encoding
 from glan.audit.semantic.passages import rank_passages
+from glan.audit.semantic.pool import PassagePool
 from glan.audit.semantic.screen import make_screen
 from glan.audit.semantic.wording import lexical_scores
 from glan.runtime import Runtime
@@ -84,6 +85,32 @@ def test_a_small_budget_goes_to_the_suspicious_passage_in_every_row_that_has_it(
     report = result.manifest.method.semantic
     assert flagged(result) == {(0, 17, "answer"), (0, 2999, "answer")}
     assert report.tokens <= report.budget == 300 and report.passages_encoded < report.passages / 100
+
+
+def test_one_item_of_common_wording_does_not_take_the_whole_budget(tmp_path):
+    rng, common = random.Random(0), "대통령령으로 정하는 바에 따라 장관에게 신고하여야 한다"
+    respaced = ("".join(char + " " * rng.randrange(2) for char in common) for _ in range(300))
+    rows = [{"question": "질문", "answer": answer} for answer in respaced]
+    rows[150]["answer"] = PARAPHRASE
+    exam = pa.table({"question": [STEM, common]})
+    result = api.audit(
+        rows, tmp_path, benchmark=exam, layers="semantic", encoder=ENCODER, budget=1000
+    )
+    assert (0, 150, "answer") in flagged(result)
+
+
+def test_the_pool_keeps_what_ranking_every_passage_at_once_would():
+    rng = random.Random(0)
+    rows = [(row["question"], row["answer"]) for row in make_rows(600)]
+    stems = [" ".join(rng.choice(rows)[1].split()[:6]) for _ in range(40)]
+    screen = make_screen(stems, as_batch(rows))
+    whole, streamed = PassagePool(screen, None), PassagePool(screen, 1000)
+    whole.merge(whole.scanner(as_batch(rows)), 0)
+    for first in range(0, len(rows), 20):
+        streamed.merge(streamed.scanner(as_batch(rows[first : first + 20])), first)
+    kept, wanted = (pool.ranked().best(30) for pool in (streamed, whole))
+    assert streamed.overflowed and kept.texts == wanted.texts
+    assert sorted(kept.places["row"].to_pylist()) == sorted(wanted.places["row"].to_pylist())
 
 
 def test_the_path_for_a_gpu_encodes_everything_whatever_the_budget(tmp_path, monkeypatch):
@@ -177,7 +204,7 @@ def test_the_screen_splits_sentences_and_scores_like_plain_sets():
     batch = as_batch(
         [("첫째 문장입니다. 둘째 문장은 3.5입니다!", f"1. 목록의 한 줄\n{PARAPHRASE}")]
     )
-    screen = make_screen([STEM], batch)._replace()
+    screen = make_screen([STEM], batch)
     table, count = rank_passages(screen, batch)
     plain = [row["text"] for row in table.to_pylist() if not row["fitted"]]
     assert count == 5 and plain[1:] == [

@@ -26,6 +26,7 @@ from glan.audit.verdict import overlap_can_judge, stem_is_evidence
 from glan.results import AuditResult
 
 HOSTS_PER_ITEM = 5
+_CASES = ("Case", "Cases", "Flagged")
 PAPER_SHARE = 20_000 / data.FULL_ROWS
 
 
@@ -42,6 +43,10 @@ def hosts(rows: int) -> list[Row]:
     return random.Random(0).sample(
         [*real, *zip(made["question"], made["answer"], strict=True)], rows
     )
+
+
+def _stand_in_items() -> list[Item]:
+    return load_benchmarks(AuditOptions(benchmark=[str(data.stand_in("exam", 35_030))]))[0].items
 
 
 def audited(
@@ -96,8 +101,7 @@ def planted_items(items: list[Item], half: int) -> Iterator[tuple[object, ...]]:
         for item, row in places:
             rows[row] = PLANTS[kind](items[item], rows[row], rng)
     flagged = audited(rows, items)[1]
-    exam = load_benchmarks(AuditOptions(benchmark=[str(data.stand_in("exam", 35_030))]))[0].items
-    among_many = audited(rows, items + exam)[1]
+    among_many = audited(rows, items + _stand_in_items())[1]
     for kind, places in plants.items():
         near = [_is_near(items[item].stem, rows[row][0]) for item, row in places]
         grams = [
@@ -162,7 +166,7 @@ def _between_sentences(host: str, text: str, rng: random.Random) -> str:
     return f"{host[:at]}{text} {host[at:]}"
 
 
-def paraphrases(kmmlu: list[Item], half: int, size: int) -> Iterator[tuple[object, ...]]:
+def paraphrases(others: list[Item], half: int, size: int) -> Iterator[tuple[object, ...]]:
     from sentence_transformers import SentenceTransformer
 
     similar = {
@@ -173,7 +177,7 @@ def paraphrases(kmmlu: list[Item], half: int, size: int) -> Iterator[tuple[objec
     first, second = (
         model.encode(list(side), normalize_embeddings=True) for side in zip(*pairs, strict=True)
     )
-    items = [Item(stem) for stem, _ in pairs] + kmmlu
+    items = [Item(stem) for stem, _ in pairs] + others
     can_judge = stem_is_evidence(make_probes(items, np.zeros(len(items), int)))[: len(pairs)]
     close = (first * second).sum(axis=1) >= 0.9
     rows, rng = hosts(size), random.Random(half)
@@ -207,7 +211,7 @@ def paraphrases(kmmlu: list[Item], half: int, size: int) -> Iterator[tuple[objec
     result, flagged = audited(rows, items, **semantic)
     for name, planted in places.items():
         yield (
-            f"A paraphrase {name}, {size:,} rows",
+            f"A paraphrase {name}, {size:,} rows, {len(items):,} items",
             len(planted),
             _share([place in flagged for place in planted]),
         )
@@ -221,7 +225,7 @@ def main() -> None:
         "parts",
         nargs="*",
         default=["lexical", "semantic"],
-        help="lexical, semantic or semantic-full",
+        help="lexical, semantic, semantic-full or semantic-wide",
     )
     parser.add_argument("--half", type=int, choices=(0, 1), default=1)
     arguments = parser.parse_args()
@@ -243,7 +247,9 @@ def main() -> None:
         data.print_table(("Planted", "Cases", "Flagged"), false_flags(kmmlu, half))
     for part, size in (("semantic", 20_000), ("semantic-full", data.FULL_ROWS)):
         if part in arguments.parts:
-            data.print_table(("Case", "Cases", "Flagged"), list(paraphrases(kmmlu, half, size)))
+            data.print_table(_CASES, list(paraphrases(kmmlu, half, size)))
+    if "semantic-wide" in arguments.parts:
+        data.print_table(_CASES, list(paraphrases(kmmlu + _stand_in_items(), half, data.FULL_ROWS)))
 
 
 if __name__ == "__main__":

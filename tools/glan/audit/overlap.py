@@ -182,9 +182,9 @@ def _fill_filter(grams: Array) -> Array:
 @inline
 def _is_enough(runs: Array, rules: Array, probe: int) -> bool:
     found = runs[probe, _FOUND]
-    return runs[probe, _LAST] - runs[probe, _FIRST] >= rules[probe, _SPREAD] and (
-        popcount(u64(found)) >= rules[probe, _TO_FIND]
-        or popcount(u64(found & rules[probe, _STEM_BITS])) >= rules[probe, _STEM_TO_FIND]
+    return i64(runs[probe, _LAST] - runs[probe, _FIRST]) >= i64(rules[probe, _SPREAD]) and (
+        popcount(u64(found)) >= i64(rules[probe, _TO_FIND])
+        or popcount(u64(found & rules[probe, _STEM_BITS])) >= i64(rules[probe, _STEM_TO_FIND])
     )
 
 

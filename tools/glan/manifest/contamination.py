@@ -80,7 +80,7 @@ class SemanticReport(Model):
     passages_encoded: int
     tokens: int
     screen_cutoff: float
-    """Passages with a lower screen score were not encoded, and may hide a paraphrase."""
+    """Passages with a lower priority in the screen were not encoded, and may hide a paraphrase."""
 
 
 class Recall(Model):

@@ -57,6 +57,7 @@ class SemanticLayer:
         self._review: list[Matches] = []
         self._encoded = self._tokens = 0
         self._cutoff = 0.0
+        self._floors: Array | None = None
 
     @property
     def scanner(self) -> Scanner:
@@ -84,9 +85,7 @@ class SemanticLayer:
         )
 
     def detect(self, batch: Batch) -> Matches:
-        places, _ = rank_passages(
-            self._screen, batch=batch, floor=self._cutoff, questions_only=self._paper
-        )
+        places, _ = rank_passages(self._screen, batch, self._floors, self._paper)
         return self._match(places, None)[0]
 
     def review_matches(self) -> Matches:
@@ -94,17 +93,16 @@ class SemanticLayer:
         return Matches.join(self._review).best_of_each_item()
 
     def _score_pool(self, step: str | None) -> None:
-        texts, places = self._pool.ranked()
+        ranking, encoder = self._pool.ranked(), self.encoders[0]
         self._pool.clear()
-        encoder, ordered = self.encoders[0], texts["text"].to_pylist()
-        spent = np.cumsum(
-            [len(ids) for ids in encoder.tokenize([encoder.prefixes[1] + text for text in ordered])]
-        )
+        texts = [encoder.prefixes[1] + text for text in ranking.texts.to_pylist()]
+        spent = np.cumsum([len(ids) for ids in encoder.tokenize(texts)])
         chosen = int(np.searchsorted(spent, self._budget or np.inf, "right"))
-        if chosen < len(ordered) or self._pool.floor:
-            self._cutoff = texts["score"][max(chosen - 1, 0)].as_py()
-            is_chosen = pc.is_in(places["text"], texts["text"].slice(0, chosen).combine_chunks())
-            places = places.filter(is_chosen).filter(pc.field("score") >= self._cutoff)
+        if chosen < len(texts) or self._pool.overflowed:
+            self._cutoff = float(ranking.priorities[max(chosen - 1, 0)])
+            ranking = ranking.best(chosen)
+            self._floors = ranking.floors(len(self._stems))
+        places = ranking.places
         self._tokens += int(spent[chosen - 1]) if chosen else 0
         self._encoded += places.filter(~pc.field("fitted")).num_rows
         found, over_line = self._match(places, step)
@@ -165,9 +163,7 @@ class SemanticLayer:
     @cached_property
     def _calibrations(self) -> list[EncoderReport]:
         """Random items against random passages are unrelated; against themselves, identical."""
-        places, _ = rank_passages(
-            self._screen, batch=self._head, floor=0.0, questions_only=self._paper
-        )
+        places, _ = rank_passages(self._screen, self._head, questions_only=self._paper)
         passages = (
             places["text"].take(sample_ids(places.num_rows, _CALIBRATION_TEXTS, 0)).to_pylist()
         )

@@ -5,11 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from glan.audit.semantic.passages import rank_passages
-from glan.audit.semantic.wording import (
-    FEATURES,
-    Screen,
-    text_features,
-)
+from glan.audit.semantic.wording import FEATURES, WEIGHT_STEPS, Screen, text_features
 from glan.corpus.batch import Batch
 from glan.kernel import offsets_of, owners_of
 from glan.text.normalise import composed, fold_table
@@ -69,5 +65,5 @@ def make_screen(stems: Sequence[str], head: Batch) -> Screen:
         postings=owners[indexed].astype(np.uint32),
         is_indexed=np.bincount(features[indexed], minlength=size) > 0,
         indexed_weights=indexed_weight.astype(np.float32),
-        bars=bars.astype(np.float32),
+        bars=(bars * WEIGHT_STEPS).astype(np.float32),
     )

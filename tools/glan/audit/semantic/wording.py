@@ -14,6 +14,8 @@ from glan.text.normalise import fold_table
 from glan.text.utf8 import Texts, decode, longest
 
 FEATURES = 1 << 19
+WEIGHT_STEPS = 1024
+"""Indexed weight is summed in whole steps, so that it is exact."""
 
 
 class Screen(NamedTuple):
@@ -30,7 +32,7 @@ class Screen(NamedTuple):
     is_indexed: Array
     indexed_weights: Array
     bars: Array
-    """The indexed weight that a passage must share: more than any one pair has."""
+    """The steps of indexed weight that a passage must share: more than any one pair has."""
 
 
 @inline
