@@ -3,6 +3,7 @@
 import json
 import random
 from collections.abc import Callable
+from itertools import islice
 from pathlib import Path
 from pydoc_data.topics import topics
 
@@ -12,6 +13,7 @@ import pyarrow.csv as pcsv
 import pyarrow.parquet as pq
 
 from bench import data
+from bench.peers import texts
 
 ROWS = 100_000
 
@@ -71,6 +73,14 @@ def _duplicated() -> pa.Table:
         rng.choice(questions[: ROWS // 3]) + rng.choice(["", " 네."]) for _ in range(ROWS // 3)
     ]
     return _with(question=questions[: ROWS - len(copies)] + copies)
+
+
+def near_copies(corpus: Path) -> pa.Table:
+    """Distinct questions, then each again with up to a fifth cut off its end."""
+    rng, questions = random.Random(0), list(dict.fromkeys(islice(texts(str(corpus)), 5000)))
+    cut = (text[: int(len(text) * rng.uniform(0.8, 1))].strip() for text in questions)
+    both = list(dict.fromkeys(filter(None, [*questions, *cut])))
+    return pa.table({"question": both, "answer": both})
 
 
 def _english(rows: int, runs: int, seed: int) -> list[str]:

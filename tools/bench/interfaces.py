@@ -1,14 +1,19 @@
 """Every command, function and config at three sizes."""
 
+import os
 import shutil
 import sys
 from collections.abc import Iterator
+from contextlib import contextmanager
+from importlib import import_module
 from pathlib import Path
+from unittest.mock import patch
 
 from bench import data
 from bench.job import Job, Rows
 from bench.timing import OUT, call, glan, timed
 
+EXPORT = ("--config", "raw", "--format", "messages", "--out", OUT / "rows.jsonl")
 CONFIGS = ("raw", "answer-clipped", "answer-bucketed", "tag-masked", "level-stratified", "sft")
 
 
@@ -33,6 +38,16 @@ print(spent[0])
     )
 
 
+@contextmanager
+def _loopback_hub() -> Iterator[None]:
+    sys.path.append(str(data.ROOT / "tests"))
+    with (
+        import_module("support.hub").Hub() as hub,
+        patch.dict(os.environ, HF_ENDPOINT=hub.url, HF_TOKEN=hub.token),
+    ):
+        yield
+
+
 def _every_interface(corpus: Path, benchmark: Path) -> Iterator[tuple[str, object]]:
     auditing, target = ("--benchmark", benchmark), (corpus, "--out", OUT)
     yield "`stats`", _command_and_function("stats", *target, fresh=True)
@@ -42,12 +57,14 @@ def _every_interface(corpus: Path, benchmark: Path) -> Iterator[tuple[str, objec
     yield "`refresh`", _command_and_function("refresh", *target, *auditing, fresh=True)
     shutil.rmtree(OUT / "assets")
     yield "`card`", _command_and_function("card", OUT, fresh=False)
+    with _loopback_hub():
+        plan = _command_and_function("push", OUT, "org/name", "--dry-run", fresh=False)
+    yield "`push --dry-run`", plan
     yield (
         "`domains`",
         _command_and_function("domains", corpus, "--out", OUT / "domains.csv", fresh=False),
     )
-    export = ("--config", "raw", "--format", "messages", "--out", OUT / "rows.jsonl")
-    yield "`export --config raw`", _command_and_function("export", corpus, *export, fresh=False)
+    yield "`export --config raw`", _command_and_function("export", corpus, *EXPORT, fresh=False)
     (OUT / "rows.jsonl").unlink()
     for name in CONFIGS:
         yield (
@@ -77,6 +94,9 @@ def interfaces(job: Job) -> Rows:
         (job.corpus, job.benchmark),
         (data.stand_in("corpus", 10 * data.FULL_ROWS), job.benchmark),
     )
+    for _ in _every_interface(*small):  # compiles the kernels that the demo does not use
+        pass
     columns = [dict(_every_interface(*size)) for size in sizes]
     yield "`--help`", glan("--help", repeats=3), "", ""
+    yield "`demo`", _command_and_function("demo", "--out", OUT, fresh=True), "", ""
     yield from ((name, *(column[name] for column in columns)) for name in columns[0])

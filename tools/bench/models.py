@@ -12,7 +12,7 @@ TOKENIZER = "HuggingFaceTB/SmolLM2-135M-Instruct"
 def _token_budget(job: Job) -> tuple[object, ...]:
     rows = str(inputs.saved("tokens.parquet", lambda: pq.read_table(job.corpus).slice(0, 20_000)))
     imports = f"""
-import glan_qna_kr, matplotlib.figure, pyarrow.parquet as pq
+import matplotlib.figure, pyarrow.parquet as pq
 from glan import api
 from glan.shape.tokens import load_tokenizer
 tokenizer = load_tokenizer({TOKENIZER!r})._chat

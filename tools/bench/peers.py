@@ -1,5 +1,6 @@
 """What people use today, each given its best. One runs per process: `peers.py NAME ARGS...`."""
 
+import os
 import sys
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -59,6 +60,15 @@ def write_copies(corpus: str, out: str, copies: str) -> None:
         writer.close()
 
 
+@peer
+def write_text(corpus: str, out: str) -> None:
+    """Less than an export: the questions and answers reach the disk, but not as JSON."""
+    with Path(out).open("wb") as file:
+        for batch in batches(corpus, ["question", "answer"]):
+            file.write(batch.serialize())
+        os.fsync(file.fileno())
+
+
 def _trigram_matrices(benchmark: str) -> tuple[Any, Any]:
     from sklearn.feature_extraction.text import CountVectorizer
 
@@ -97,6 +107,18 @@ def scipy_product(corpus: str, benchmark: str, out: str, threads: str) -> None:
 
     with ThreadPoolExecutor(int(threads)) as pool:
         np.save(out, np.hstack(list(pool.map(best, range(0, items.shape[0], 16)))))
+
+
+@peer
+def scipy_pairs(corpus: str, out: str, threshold: str) -> None:
+    """Every pair at the threshold, in quadratic time."""
+    rows = _trigram_matrices(corpus)[0]
+    sizes, by_trigram, pairs = np.diff(rows.indptr), rows.T.tocsr(), []
+    for start in range(0, rows.shape[0], 256):
+        shared = (rows[start : start + 256] @ by_trigram).toarray()
+        scores = shared / np.maximum(sizes[start : start + 256, None] + sizes - shared, 1)
+        pairs.append(np.argwhere(np.triu(scores >= float(threshold), start + 1)) + np.r_[start, 0])
+    np.save(out, np.concatenate(pairs))
 
 
 def _save_verified(

@@ -10,7 +10,7 @@ import numpy as np
 import pyarrow.parquet as pq
 
 from bench import data, inputs
-from bench.interfaces import interfaces
+from bench.interfaces import EXPORT, interfaces
 from bench.job import BESIDE, Job, Rows, beside
 from bench.models import models
 from bench.overlap import decontaminators
@@ -64,6 +64,12 @@ def against_peers(job: Job) -> Rows:
         "pyarrow, one read",
         peer("read", job.corpus, repeats=3),
     )
+    yield beside(
+        "`export --config raw`, JSON Lines",
+        glan("export", job.corpus, *EXPORT, repeats=3),
+        "pyarrow, one read and the bare text written",
+        peer("write_text", job.corpus, OUT / "text", repeats=3),
+    )
     for threshold, names in ((0.9, ("rensa", "datasketch")), (0.7, ("rensa",))):
         ours = glan("dedup", job.corpus, "--threshold", threshold, "--out", OUT, repeats=3)
         cluster = dict(
@@ -82,6 +88,23 @@ def against_peers(job: Job) -> Rows:
                 all(cluster.get(a, a) == cluster.get(b, b) for a, b in np.load(answers).tolist()),
                 f"we find all that {name} does",
             )
+
+
+def near_pairs(job: Job) -> Rows:
+    """A corpus may have no near pair, so the search is also checked on one that has thousands."""
+    corpus, answers = data.WORK / "near.parquet", data.WORK / "peer.npy"
+    pq.write_table(inputs.near_copies(job.corpus), corpus)
+    found = {}
+    for name in ("scipy_pairs", "rensa", "datasketch"):
+        peer(name, corpus, answers, 0.9)
+        found[name] = set(map(tuple, np.load(answers).tolist()))
+    for method in ("exact", "minhash"):
+        glan("dedup", corpus, "--method", method, "--out", OUT)
+        pairs = pq.read_table(OUT / "manifests/duplicates.parquet").to_pydict()
+        found[f"glan, {method}"] = set(zip(pairs["row_a"], pairs["row_b"], strict=True))
+    every = found["scipy_pairs"]
+    _check(every and every == found["glan, exact"], "we find exactly the pairs that scipy does")
+    return ((name, len(pairs), f"{len(pairs) / len(every):.1%}") for name, pairs in found.items())
 
 
 def untuned(job: Job) -> Rows:
@@ -137,6 +160,7 @@ os.environ["OPENAI_API_KEY"], chat = Chat.key, Chat(delay=0.5).__enter__()
 
 PARTS: dict[str, tuple[Callable[[Job], Rows], tuple[str, ...]]] = {
     "peers": (against_peers, BESIDE),
+    "pairs": (near_pairs, ("Method", "Pairs at 0.9", "Of all")),
     "readers": (readers, BESIDE),
     "models": (models, BESIDE),
     "overlap": (
@@ -161,7 +185,7 @@ PARTS: dict[str, tuple[Callable[[Job], Rows], tuple[str, ...]]] = {
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument(
-        "parts", nargs="*", help=f"of {', '.join(PARTS)}; the default is peers, or give all"
+        "parts", nargs="*", help=f"of {', '.join(PARTS)}; or all; the default is peers and pairs"
     )
     parser.add_argument("--corpus", type=Path)
     parser.add_argument("--benchmark", type=Path)
@@ -171,7 +195,7 @@ def main() -> None:
         arguments.benchmark or data.stand_in("exam", 35_030),
     )
     glan("demo", "--out", OUT)  # compiles the kernels
-    for name in PARTS if arguments.parts == ["all"] else arguments.parts or ["peers"]:
+    for name in PARTS if arguments.parts == ["all"] else arguments.parts or ["peers", "pairs"]:
         part, header = PARTS[name]
         data.print_table(header, part(job))
     shutil.rmtree(OUT)
