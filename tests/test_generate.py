@@ -25,6 +25,10 @@ def generate(chat, out, **flags):
     )
 
 
+def command(chat, out, rows):
+    return ["generate", "--base-url", chat.url, "--model", "model", "--rows", rows, "--out", out]
+
+
 def test_rows_are_even_and_go_straight_into_refresh(chat, tmp_path):
     planned = generate(chat, tmp_path / "made", rows=400, dry_run=True)
     assert not chat.requests and not list(tmp_path.iterdir())
@@ -89,22 +93,7 @@ def test_more_rows_keep_the_earlier_ones_and_pay_only_for_the_rest(chat, tmp_pat
 
 def test_a_killed_run_resumes_without_paying_twice(chat, tmp_path):
     chat.delay = 0.02
-    run = subprocess.Popen(
-        [
-            GLAN,
-            "generate",
-            "--base-url",
-            chat.url,
-            "--model",
-            "model",
-            "--rows",
-            "80",
-            "--concurrency",
-            "3",
-            "--out",
-            tmp_path,
-        ]
-    )
+    run = subprocess.Popen([GLAN, *command(chat, tmp_path, "80"), "--concurrency", "3"])
     while run.poll() is None and len(chat.prompts("answer")) < 20:
         time.sleep(0.005)
     run.kill()
@@ -146,17 +135,7 @@ def test_bad_replies_are_counted_left_out_and_replaced(chat, tmp_path):
 
 def test_a_run_that_ends_short_says_so(chat, tmp_path):
     chat.faults = {"answer": [{"content": "DO NOT KNOW"}] * 99}
-    done = glan(
-        "generate",
-        "--base-url",
-        chat.url,
-        "--model",
-        "model",
-        "--rows",
-        8,
-        "--out",
-        tmp_path / "refused",
-    )
+    done = glan(*command(chat, tmp_path / "refused", 8))
     assert (
         done.returncode == 1
         and "8 short of --rows" in done.stderr

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any
 
 
 class GlanError(Exception):
@@ -27,3 +28,9 @@ def needs_extra(extra: str, purpose: str) -> Iterator[None]:
             f"{purpose} needs the `{extra}` extra ({first_line(error)}). "
             f'In a clone of the project, run: pip install ".[{extra}]"'
         ) from error
+
+
+def first_problem(error: Any) -> str:
+    """Where a pydantic ValidationError first found fault, and what it was."""
+    problem = error.errors()[0]
+    return f"{'.'.join(map(str, problem['loc']))}: {problem['msg']}"

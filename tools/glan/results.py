@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import pyarrow as pa
 
@@ -13,9 +12,7 @@ from glan.manifest.io import Kind
 from glan.manifest.stats import Stats
 from glan.release.folder import Release
 from glan.release.steps import REVIEW_PAGE
-
-if TYPE_CHECKING:
-    from glan.shape.plan import Plan
+from glan.shape.plan import Plan
 
 
 def manifest(release: Release, kind: type[Kind]) -> Kind:
@@ -124,7 +121,7 @@ class ExportResult:
     untranslated_tags: list[str]
 
     @classmethod
-    def of(cls, out: Path, plan: "Plan", splits: list[str]) -> "ExportResult":
+    def of(cls, out: Path, plan: Plan, splits: list[str]) -> "ExportResult":
         others = {name: len(ids) for name, ids in plan.splits.items() if name not in splits}
         clipped = sum(int(plan.clipped[plan.splits[name]].sum()) for name in splits)
         return cls(

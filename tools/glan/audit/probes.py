@@ -129,13 +129,20 @@ def _ignore_passage_text(
                 roles[i + 1 - spans[i] : i + 1] = IGNORED
 
 
+@inline
+def size_roles(roles: Array, widths: Array, start: int, end: int, sizes: Array) -> None:
+    """Fill `sizes` with the bytes of each role among these characters."""
+    for role in range(ROLES):
+        sizes[role] = 0
+    for i in range(start, end):
+        sizes[roles[i]] += widths[i]
+
+
 @kernel
 def _sizes(offsets: Array, roles: Array, widths: Array) -> tuple[Array, Array, Array]:
     found, sizes = np.zeros((3, len(offsets) - 1), np.int64), np.empty(ROLES, np.int64)
     for probe in range(len(offsets) - 1):
-        sizes[:] = 0
-        for i in range(offsets[probe], offsets[probe + 1]):
-            sizes[roles[i]] += widths[i]
+        size_roles(roles, widths, offsets[probe], offsets[probe + 1], sizes)
         found[0, probe] = sizes[STEM]
         for size in sizes[FIRST_OPTION:]:
             found[1, probe] += size

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from math import prod
 
 import numpy as np
@@ -44,7 +45,7 @@ class Findings:
     can_judge: Array
     passages: Matches
 
-    @property
+    @cached_property
     def flagged(self) -> Matches:
         return Matches.join([found.where(found.flagged) for found in self.matches.values()])
 

@@ -14,6 +14,7 @@ from glan.audit.probes import (
     Probes,
     bits_of,
     roll,
+    size_roles,
 )
 from glan.kernel import Array, inline, kernel, popcount, power_of_two, slot_of, u64
 
@@ -71,9 +72,8 @@ def _judge(
 def _verdicts_of_copies(probes: Probes) -> Array:
     verdicts, sizes = np.empty(len(probes.passage), np.int64), np.empty(ROLES, np.int64)
     for probe in range(len(verdicts)):
-        sizes[:] = 0
-        for i in range(probes.offsets[probe], probes.offsets[probe + 1]):
-            sizes[probes.roles[i]] += probes.widths[i]
+        start, end = probes.offsets[probe], probes.offsets[probe + 1]
+        size_roles(probes.roles, probes.widths, start, end, sizes)
         verdicts[probe] = _judge(sizes, sizes, ROLES, probes.owns_stem[probe], sizes.sum())[1]
     return verdicts
 

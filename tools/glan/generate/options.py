@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from glan.errors import require
+from glan.flags import flag
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -39,4 +40,4 @@ class GenerateOptions:
             "--base-url must start with http:// or https://.",
         )
         for name in ("rows", "concurrency", "max_tokens"):
-            require(getattr(self, name) > 0, f"--{name.replace('_', '-')} must be 1 or more.")
+            require(getattr(self, name) > 0, f"{flag(name)} must be 1 or more.")

@@ -11,7 +11,7 @@ import pyarrow.parquet as pq
 import xxhash
 from pydantic import ValidationError
 
-from glan.errors import GlanError, require
+from glan.errors import GlanError, first_problem, require
 from glan.manifest.build import Build
 from glan.manifest.common import FORMAT, Manifest, SourceInfo
 from glan.manifest.contamination import Contamination
@@ -75,8 +75,7 @@ class Manifests:
             )
             return kind.model_validate(content)
         except ValidationError as error:
-            problem = error.errors()[0]
-            fault = f"{'.'.join(map(str, problem['loc']))}: {problem['msg']}"
+            fault = first_problem(error)
         except (ValueError, AttributeError):
             fault = "not a JSON object"
         raise GlanError(f"{place} is damaged ({fault}). Remove it and run `glan refresh`.")

@@ -176,6 +176,7 @@ class Card:
             ),
         }
 
+    @cached_property
     def files(self) -> dict[str, str]:
         """Each card's whole text: the one function that makes a release's README."""
         english, korean = (
@@ -190,13 +191,13 @@ class Card:
     def stale(self) -> list[str]:
         """The files that differ from what the manifests give."""
         release = self.release
-        cards = [name for name, text in self.files().items() if release.text(name) != text]
+        cards = [name for name, text in self.files.items() if release.text(name) != text]
         return cards + [
             plot.path for plot in self.plots.values() if not release.is_intact(plot.path)
         ]
 
     def write(self) -> None:
-        for name, text in self.files().items():
+        for name, text in self.files.items():
             self.release.write(name, text.encode())
         for plot in self.plots.values():
             if not self.release.is_intact(plot.path):

@@ -7,6 +7,7 @@ import numpy as np
 
 from glan.corpus.reader import Corpus
 from glan.errors import GlanError, require
+from glan.flags import flag
 from glan.manifest.build import Build, Config, File, Split
 from glan.manifest.common import Method, SourceInfo, versions
 from glan.manifest.evidence import Evidence
@@ -14,7 +15,7 @@ from glan.planner import Planner
 from glan.release.folder import Release
 from glan.release.parquet import SplitWriter
 from glan.shape.configs import CONFIGS, recipe_named
-from glan.shape.options import Recipe, ShapeOptions, flag
+from glan.shape.options import Recipe, ShapeOptions
 from glan.shape.plan import Plan
 from glan.shape.shaper import Shaper
 from glan.shape.stream import SplitStream

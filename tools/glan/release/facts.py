@@ -10,7 +10,7 @@ import yaml
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from glan.corpus.options import PUBLISHED
-from glan.errors import GlanError, first_line
+from glan.errors import GlanError, first_line, first_problem
 from glan.manifest.common import SourceInfo
 from glan.manifest.io import KINDS
 from glan.release.folder import Release
@@ -58,8 +58,7 @@ def parse_facts(label: str, data: bytes) -> Facts:
             yaml.load(data, yaml.BaseLoader) or {}
         )  # `no` and dates stay text
     except ValidationError as error:
-        problem = error.errors()[0]
-        fault = f"{'.'.join(map(str, problem['loc']))}: {problem['msg']}"
+        fault = first_problem(error)
     except yaml.YAMLError as error:
         fault = first_line(error)
     raise GlanError(

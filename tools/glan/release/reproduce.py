@@ -4,13 +4,13 @@ from typing import Any
 
 from glan.audit.options import AuditOptions
 from glan.dedup.options import DedupOptions
+from glan.flags import flag
 from glan.manifest.build import Build
 from glan.manifest.common import SourceInfo
 from glan.manifest.contamination import Contamination
 from glan.manifest.duplicates import Duplicates
 from glan.manifest.stats import Stats
 from glan.release.markdown import Markdown, command
-from glan.shape.options import flag
 
 _DEFAULTS = {"seed": 0, "protocol": "full"} | vars(DedupOptions()) | vars(AuditOptions())
 

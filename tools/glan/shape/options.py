@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from glan.errors import require
+from glan.flags import flag
 
 Format = Literal["messages", "prompt-completion", "alpaca", "sharegpt"]
 BUCKETS = ("short", "medium", "long", "extreme")
@@ -118,10 +119,6 @@ class ShapeOptions:
         if self.tokenizer and Path(self.tokenizer).exists():
             flags["tokenizer"] = Path(self.tokenizer).resolve().name
         return flags
-
-
-def flag(name: str) -> str:
-    return "--" + name.replace("_", "-")
 
 
 @dataclass(frozen=True)
