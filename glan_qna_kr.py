@@ -9,18 +9,18 @@ With this project installed, `datasets` 3.6 also loads the file as a script.
 import warnings
 from collections.abc import Iterator
 from dataclasses import fields
+from functools import partial
 from typing import Any
 
 import datasets
 import pyarrow as pa
 
-from glan.corpus.options import SourceOptions
-from glan.corpus.reader import Corpus
-from glan.errors import require
-from glan.files import code_digest, digest_of, quick_digest
-from glan.flags import take_flags
-from glan.planner import manifests_of, plan_config
-from glan.runtime import Runtime
+from glan.commands import Load
+from glan.digests import code_digest, digest_of, quick_digest
+from glan.errors import require, some_of
+from glan.options import from_keywords
+from glan.refresh import corpus_of
+from glan.release.plans import manifests_of, plan_one
 from glan.shape.configs import CONFIGS, recipe_named
 from glan.shape.options import ShapeOptions
 from glan.shape.shaper import Shaper
@@ -37,6 +37,7 @@ FEATURES = datasets.Features(
         "answer": datasets.Value("string"),
     }
 )
+_OPTIONS = {field.name for field in fields(Load)}
 
 
 class GlanQnaKr(datasets.ArrowBasedBuilder):  # type: ignore[misc]
@@ -45,19 +46,12 @@ class GlanQnaKr(datasets.ArrowBasedBuilder):  # type: ignore[misc]
     BUILDER_CONFIGS = [datasets.BuilderConfig(name) for name in CONFIGS]  # noqa: RUF012
     DEFAULT_CONFIG_NAME = "raw"
 
-    def __init__(
-        self,
-        *,
-        config_name: str | None = None,
-        source: Any = None,
-        release: Any = None,
-        seed: int = 0,
-        **keywords: Any,
-    ) -> None:
-        options, reading = take_flags(keywords, ShapeOptions), take_flags(keywords, SourceOptions)
-        self._shaper = Shaper(recipe_named(config_name or "raw").with_options(options))
-        self._corpus, self._seed = Corpus.open(source, reading, take_flags(keywords, Runtime)), seed
-        self._manifests = manifests_of(self._corpus, release)
+    def __init__(self, *, config_name: str | None = None, **keywords: Any) -> None:
+        options = from_keywords(Load, {name: keywords.pop(name, None) for name in _OPTIONS})
+        recipe = recipe_named(config_name or "raw").with_options(options.narrowed(ShapeOptions))
+        self._shaper, self._seed = Shaper(recipe), options.seed
+        self._corpus = corpus_of(options)
+        self._manifests = manifests_of(self._corpus, options.release)
         # Without this, the cache of `datasets` outlives changes to code, options and data.
         keywords["hash"] = self._cache_key()
         super().__init__(config_name=self._shaper.recipe.name, **keywords)
@@ -78,16 +72,17 @@ class GlanQnaKr(datasets.ArrowBasedBuilder):  # type: ignore[misc]
         )
 
     def _split_generators(self, dl_manager: Any) -> list[datasets.SplitGenerator]:
-        self._plan = plan_config(self._corpus, self._shaper, self._manifests, self._seed)
-        if lacking := self._plan.untranslated:
+        swept, plan = plan_one(self._corpus, self._shaper, self._manifests, self._seed)
+        if lacking := plan.untranslated:
             warnings.warn(
-                f"The glossary lacks {len(lacking):,} tags: {', '.join(lacking[:20])}", stacklevel=1
+                f"The glossary lacks {len(lacking):,} tags: {some_of(lacking, 20)}", stacklevel=1
             )
-        self.info.features = datasets.Features.from_arrow_schema(self._plan.schema)
-        return [datasets.SplitGenerator(split, {"split": split}) for split in self._plan.splits]
+        self.info.features = datasets.Features.from_arrow_schema(plan.schema)
+        self._tables = partial(split_tables, swept, plan)
+        return [datasets.SplitGenerator(split, {"split": split}) for split in plan.splits]
 
     def _generate_tables(self, split: str) -> Iterator[tuple[int, pa.Table]]:
-        yield from enumerate(split_tables(self._corpus, self._plan, split, f"Writing {split}"))
+        yield from enumerate(self._tables(split))
 
 
 def load(
@@ -101,17 +96,12 @@ def load(
 ) -> Any:
     """A config as a DatasetDict, or one `split` of it as a Dataset.
 
-    `source` is a path, a Hub id, a Dataset or a DataFrame, and defaults to the published corpus.
-    `release` is the folder or repo whose audit and dedup `sft` relies on. `options` are those of
-    `ShapeOptions` and `SourceOptions`, and `seed`.
+    `source` is a path, a Hub id, a Dataset, a DataFrame or a list of them. It defaults to the
+    published corpus. `release` is the folder or repo whose audit and dedup `sft` relies on.
+    `options` are the other fields of `glan.commands.Load`.
     """
-    known = {"seed"} | {
-        f.name for kind in (ShapeOptions, SourceOptions, Runtime) for f in fields(kind)
-    }
-    require(
-        options.keys() <= known,
-        f"load() has no option {', '.join(sorted(options.keys() - known))}.",
-    )
+    unknown = options.keys() - _OPTIONS
+    require(not unknown, f"load() has no option {', '.join(sorted(unknown))}.")
     builder = GlanQnaKr(
         config_name=name, source=source, release=release, cache_dir=cache_dir, **options
     )

@@ -1,5 +1,5 @@
-# What holds for daekeun-ml/GLAN-qna-kr-300k alone, from arXiv 2607.20443. Another corpus gets a
-# file of its own through --facts. Prose is Markdown, alone or by language.
+# What holds for daekeun-ml/GLAN-qna-kr-300k alone, from arXiv 2607.20443 and its owner's card.
+# Another corpus gets a file of its own through --facts. Prose is Markdown, alone or by language.
 title: GLAN-QnA-KR
 author: Daekeun Kim
 producer: microsoft/Phi-3.5-MoE-instruct
@@ -14,13 +14,14 @@ made:
     The GLAN protocol goes from a discipline to its subjects, from a subject to a syllabus of class
     sessions and key concepts, and from those to a homework question at a level and then its answer.
     The model ran behind an OpenAI-compatible Azure endpoint. Only rows with an empty question or
-    answer were removed. The prompts, scripts and seeds are unpublished; Azure/synthetic-qa-generation
-    is a compatible sample, and not the generator that was used.
+    answer were removed. The owner's card says that the corpus was made by running
+    Azure/synthetic-qa-generation. The paper calls that code a compatible sample, and says that the
+    prompts, scripts and seeds are unpublished.
   ko: >-
     GLAN 절차는 학문 분야에서 과목을, 과목에서 차시와 핵심 개념으로 된 강의 계획을, 강의 계획에서 수준별 과제 질문과 그
     답변을 차례로 만듭니다. 모델은 OpenAI 호환 Azure 엔드포인트로 호출했고, 질문이나 답변이 빈 행만 제거했습니다.
-    프롬프트, 스크립트, 난수 시드는 공개되지 않았습니다. Azure/synthetic-qa-generation은 호환되는 예제일 뿐 실제로
-    쓰인 생성기가 아닙니다.
+    소유자의 카드는 Azure/synthetic-qa-generation을 실행해 만들었다고 밝힙니다. 논문은 그 코드를 호환되는 예제라고
+    부르며, 프롬프트와 스크립트와 난수 시드는 공개하지 않았다고 합니다.
 intended_use:
   - en: Supervised fine-tuning of Korean language models, mixed with human-written data.
     ko: 사람이 쓴 데이터와 섞어 한국어 언어 모델을 지도 미세 조정하는 데 씁니다.
@@ -48,8 +49,14 @@ limitations:
   - en: Two licences apply, the corpus's and the producer's.
     ko: 말뭉치의 라이선스와 생성 모델의 약관이 함께 적용됩니다.
 license_terms:
-  en: OpenRAIL. Commercial use is allowed, within the licence's use restrictions.
-  ko: OpenRAIL입니다. 라이선스의 사용 제한을 지키면 상업적으로 이용할 수 있습니다.
+  en: >-
+    OpenRAIL. The owner's card says that the corpus is provided for proof-of-concept use only, and asks
+    for care beyond that. The paper says that OpenRAIL allows commercial use, within its use
+    restrictions. Ask the owner before you rely on the wider reading.
+  ko: >-
+    OpenRAIL입니다. 소유자의 카드는 이 말뭉치를 개념 증명(PoC) 용도로만 제공한다고 밝히며, 그 밖의 용도에는 주의를
+    당부합니다. 논문은 OpenRAIL이 사용 제한을 지키는 상업적 이용을 허용한다고 말합니다. 넓게 해석하려면 먼저 소유자에게
+    확인하세요.
 producer_terms:
   en: The terms of microsoft/Phi-3.5-MoE-instruct, whose weights are MIT-licensed, apply separately. They also apply to checkpoints that are trained on this corpus and deployed.
   ko: microsoft/Phi-3.5-MoE-instruct(가중치는 MIT 라이선스)의 약관은 별도로 적용됩니다. 이 말뭉치로 학습해 배포하는 체크포인트에도 적용됩니다.

@@ -75,14 +75,14 @@ def test_each_fault_can_be_dropped(option, dropped):
 def test_sft_drops_what_a_trainer_should_not_see(demo):
     sft = datasets.load_dataset(str(demo.out), "sft", split="all")
     assert sft.column_names == ["prompt", "completion", "id"]
-    assert set(range(28)) - set(sft["id"]) == {13, 16, 19, 18, 20, 11, 25, 7, 9}
+    assert set(range(28)) - set(sft["id"]) == {13, 16, 19, 18, 20, 11, 25, 7}
     assert demo.build.configs["sft"].removed == {
         "leak": 3,
         "refusal": 1,
         "loop": 1,
         "unfinished": 1,
         "too_long": 1,
-        "repeat": 2,
+        "repeat": 1,
     }
     row = sft[0]
     assert row["prompt"] == [{"role": "user", "content": ROWS[row["id"]]["question"]}]
@@ -172,7 +172,7 @@ def test_the_cache_serves_a_repeat_but_not_a_rewritten_source(tmp_path, monkeypa
     before = path.stat()
     assert load(source=path)["train"][0]["answer"] == "하나"
     with monkeypatch.context() as patch:
-        patch.delattr(glan_qna_kr, "plan_config")
+        patch.delattr(glan_qna_kr, "plan_one")
         assert load(source=path)["train"][0]["answer"] == "하나"
     write_jsonl(path, [ROWS[0] | {"answer": "두울"}])
     os.utime(path, ns=(before.st_atime_ns, before.st_mtime_ns))

@@ -4,7 +4,7 @@ from itertools import combinations
 import pytest
 
 from glan import api
-from glan.dedup import exact, join
+from glan.dedup import dense, join, scan
 from support import as_rows, awkward_text, jaccard, normal, shared, trigrams, words
 
 
@@ -113,11 +113,48 @@ def test_the_papers_probe_says_what_it_could_miss(tmp_path):
     assert probe.near_pairs == pytest.approx(full.near_pairs / 4, rel=0.2)
 
 
-def test_too_many_pairs_or_too_little_memory_is_refused(tmp_path, monkeypatch):
-    rows = as_rows(f"{words(random.Random(0), 50)} {n}" for n in range(100))
-    monkeypatch.setattr(join, "MAX_PAIRS", 1000)
+def test_too_many_pairs_are_refused(tmp_path, monkeypatch):
+    rng = random.Random(0)
+    monkeypatch.setattr(join, "MAX_PAIRS", 50)
     with pytest.raises(api.GlanError, match="Raise --threshold"):
-        api.dedup(rows, tmp_path)
-    monkeypatch.setattr(exact, "usable_memory", lambda: 1000)
-    with pytest.raises(api.GlanError, match="--method minhash"):
-        api.dedup(rows, tmp_path)
+        found(list(with_edits(rng, [words(rng, 90) for _ in range(60)], 4)), tmp_path)
+
+
+def test_spilling_to_disk_changes_nothing(tmp_path, monkeypatch):
+    rng, spills = random.Random(0), []
+    questions = list(with_edits(rng, [words(rng, 40) for _ in range(200)], 3))
+    spill = scan.Spool._spill
+    monkeypatch.setattr(scan.Spool, "_spill", lambda spool: spills.append(1) or spill(spool))
+    assert found(questions, tmp_path, memory=1e-6) == reference(questions, 0.9) and spills
+
+
+def templated(rng, count):
+    """Two templates. Most rows add so little that they are near many others, and some add much."""
+    templates = [words(rng, 60) for _ in range(2)]
+    return [
+        f"{rng.choice(templates)} {words(rng, rng.choice([1, 2, 3, 4, 9]))}" for _ in range(count)
+    ]
+
+
+def clusters_of(pairs):
+    cluster = {}
+    for one, other, _ in pairs:
+        members = cluster.get(one, frozenset([one])) | cluster.get(other, {other})
+        if members != cluster.get(one):
+            cluster |= dict.fromkeys(members, members)
+    return set(cluster.values())
+
+
+def test_a_template_keeps_every_pair_while_they_are_few(tmp_path):
+    questions = templated(random.Random(0), 500)
+    assert found(questions, tmp_path) == reference(questions, 0.9)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_dense_cluster_is_exact_and_lists_only_connecting_pairs(seed, tmp_path, monkeypatch):
+    monkeypatch.setattr(dense, "ALL_PAIRS_UP_TO", 100)
+    questions = templated(random.Random(seed), 600)
+    result, expected = api.dedup(as_rows(questions), tmp_path), reference(questions, 0.9)
+    pairs = [tuple(pair.values()) for pair in result.pairs.to_pylist()]
+    assert set(pairs) < set(expected) and len(pairs) < len(expected) / 10
+    assert clusters_of(pairs) == clusters_of(expected) and result.manifest.dense_clusters == 2

@@ -2,7 +2,7 @@ import datasets
 import pytest
 
 from glan import api
-from support import SAMPLE, glan, read_jsonl
+from support import SAMPLE, glan, python, read_jsonl
 
 FIRST = read_jsonl(SAMPLE)[0]
 USER, ASSISTANT = (
@@ -48,7 +48,7 @@ def test_sft_is_the_default_and_test_rows_stay_out(demo, tmp_path):
         "--out",
         tmp_path / "train.jsonl",
     )
-    assert "leak 3, refusal 1, loop 1, unfinished 1, too long 1, repeat 2" in done.stdout
+    assert "leak 3, refusal 1, loop 1, unfinished 1, too long 1, repeat 1" in done.stdout
     api.export(demo.out, format="prompt-completion", out=tmp_path / "test.jsonl", split="test")
     for name, split in datasets.load_dataset(str(demo.out), "sft").items():
         assert read_jsonl(tmp_path / f"{name}.jsonl") == split.remove_columns("id").to_list()
@@ -64,4 +64,24 @@ def test_only_our_own_unedited_file_is_replaced(tmp_path):
     out.write_text("mine")
     with pytest.raises(api.GlanError, match="did not write it"):
         api.export(SAMPLE, format="alpaca", out=out, config="raw")
-    assert [path.read_text() for path in tmp_path.iterdir()] == ["mine"]
+    assert [path.read_text() for path in tmp_path.glob("[!.]*")] == ["mine"]
+
+
+def test_our_file_is_known_after_the_cache_is_cleared(tmp_path, monkeypatch):
+    for cache in ("first", "second"):
+        monkeypatch.setenv("GLAN_CACHE", str(tmp_path / cache))
+        result = api.export(SAMPLE, format="alpaca", out=tmp_path / "rows.jsonl", config="raw")
+    assert len(read_jsonl(result.out)) == 28
+
+
+def test_the_next_export_removes_the_draft_of_a_killed_one(tmp_path):
+    code = f"""
+import os
+from glan import api
+os.replace = lambda *paths: os._exit(0)
+api.export({str(SAMPLE)!r}, format="alpaca", out={str(tmp_path / "killed.jsonl")!r}, config="raw")
+"""
+    python(code)
+    assert len(list(tmp_path.glob(".killed*"))) == 1
+    api.export(SAMPLE, format="alpaca", out=tmp_path / "rows.jsonl", config="raw")
+    assert sorted(path.name for path in tmp_path.iterdir()) == [".glan", "rows.jsonl"]

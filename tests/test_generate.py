@@ -196,3 +196,33 @@ def test_azure_and_a_users_own_disciplines_and_prompt(chat, tmp_path):
         0
     ].endswith("in Japanese.")
     assert chat.key not in str(snapshot(tmp_path))
+
+
+@pytest.mark.parametrize("service", ["openai-reasoning", "azure", "vllm"])
+def test_default_flags_work_on_each_service(chat, tmp_path, service):
+    chat.service = service
+    result = generate(chat, tmp_path, rows=8)
+    texts = [row[name] for row in read_jsonl(result.out) for name in ("question", "answer")]
+    assert len(texts) == 16 and all(re.fullmatch(r"\d+번 [가-힣 ]+\.", text) for text in texts)
+
+
+@pytest.mark.parametrize("stage", ["subjects", "syllabus", "question", "answer"])
+def test_a_flagged_prompt_is_counted_and_blocks_no_resume(chat, tmp_path, stage):
+    chat.faults = {stage: [{"status": 400, "code": "invalid_prompt"}]}
+    result = generate(chat, tmp_path, rows=8)
+    assert (result.rows, result.left_out) == (8, {"filtered": 1})
+    assert generate(chat, tmp_path, rows=8).requests == {}
+
+
+@pytest.mark.parametrize(
+    ("fault", "advice"),
+    [
+        ({"status": 400}, "would fail again"),
+        ({"status": 429, "code": "insufficient_quota"}, "Add credit"),
+        ({"status": 503}, "later to resume"),
+    ],
+)
+def test_running_again_is_advised_only_where_it_can_help(chat, tmp_path, fault, advice):
+    chat.faults = {"subjects": [fault | {"headers": {"Retry-After-Ms": 1}}] * 99}
+    with pytest.raises(api.GlanError, match=advice):
+        generate(chat, tmp_path)

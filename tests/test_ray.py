@@ -7,8 +7,7 @@ import pyarrow.parquet as pq
 import pytest
 import ray
 
-from glan import api
-from glan.stats import scan
+from glan import api, stats
 from support import EXAM, SAMPLE, make_rows, read_jsonl, snapshot, write_jsonl
 
 
@@ -37,22 +36,25 @@ def test_manifests_are_identical_with_a_worker_killed_mid_run(cluster, tmp_path,
         return snapshot(out)
 
     def dying_once(scanner, fatal_question, batch):
-        if fatal_question in batch.column("question").to_pylist() and not killed.exists():
+        if fatal_question in batch.roles.question.to_pylist() and not killed.exists():
             killed.write_text(str(os.getpid()))
             os.kill(os.getpid(), signal.SIGKILL)
         return scanner(batch)
 
     on_threads = run(tmp_path / "threads")
     monkeypatch.setattr(
-        scan.StatsScan,
+        stats.StatsScan,
         "scanner",
-        staticmethod(partial(dying_once, scan._scan, rows[9000]["question"])),
+        staticmethod(partial(dying_once, stats._scan, rows[9000]["question"])),
     )
     assert run(tmp_path / "ray", ray=cluster) == on_threads
     assert int(killed.read_text()) != os.getpid()
 
 
 def test_a_workers_error_keeps_its_message(cluster, tmp_path):
-    source = write_jsonl(tmp_path / "rows.jsonl", [*make_rows(2), {"question": "", "answer": "답"}])
-    with pytest.raises(api.GlanError, match=r"^\S+rows\.jsonl, line 3: the question is empty"):
+    source = write_jsonl(tmp_path / "rows.jsonl", [*make_rows(2), 7])
+    with pytest.raises(
+        api.GlanError,
+        match=r"^1 record cannot be read\. \S+rows\.jsonl, line 3: expected an object",
+    ):
         api.stats(source, tmp_path / "out", ray=cluster)

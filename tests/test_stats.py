@@ -61,10 +61,10 @@ def test_the_top_twenty_share(tmp_path):
 
 def test_the_manifest_has_the_promised_keys(demo):
     stats = json.loads((demo.out / "manifests/stats.json").read_bytes())
-    assert (stats["format"], stats["rows"], stats["subjects"]["distinct"]) == (1, 28, 26)
+    assert (stats["format"], stats["rows"], stats["subjects"]["distinct"]) == (2, 28, 26)
     assert stats["lengths"]["answer"].keys() >= {"min", "median", "mean", "p99", "max"}
     assert list(stats["levels"]) == [str(level) for level in range(100, 1000, 100)]
-    assert stats["answers"] == {"loops": 1, "refusals": 1, "unfinished": 2}
+    assert stats["answers"] == {"loops": 1, "refusals": 1, "unfinished": 2, "empty": 0}
     assert sum(stats["domains"].values()) == pytest.approx(1)
 
 

@@ -8,10 +8,22 @@ import yaml
 from huggingface_hub import constants
 
 from glan import api
-from glan.audit.benchmarks import load_benchmarks
-from glan.audit.items import Item
-from glan.audit.options import AuditOptions
-from support import EXAM, as_rows, make_rows, read_csv, words, write_jsonl
+from glan.audit.benchmarks.catalogue import SUITES, catalogue, suite
+from glan.audit.benchmarks.items import Item
+from glan.audit.benchmarks.loading import load_benchmarks
+from glan.audit.options import ColumnOptions
+from support import (
+    CASES,
+    EXAM,
+    as_rows,
+    flagged_rows,
+    glan,
+    make_rows,
+    read_csv,
+    shared,
+    words,
+    write_jsonl,
+)
 
 KMMLU, KOBEST, HAERAE = "HAERAE-HUB/KMMLU", "skt/kobest_v1", "HAERAE-HUB/HAE_RAE_BENCH_1.1"
 SUBJECTS = [
@@ -43,9 +55,13 @@ SUBSETS = [
     "lyrics_denoising",
 ]
 
+OPTION_COLUMNS = [("option#1", "option#2"), ("opt1", "opt2"), ("opa", "opb"), ("1번", "2번")]
+OPTION_COLUMNS += [("answer_a", "answer_b"), ("mc_answer1", "mc_answer2")]
+OPTION_CELLS = ["① 가 ② 나", "(A) 가\n(B) 나", "['가' '나']", '{"A": "가", "B": "나"}', "가\n나"]
+
 
 def load(*wanted, **flags):
-    return load_benchmarks(AuditOptions(benchmark=wanted, **flags))
+    return load_benchmarks(wanted, ColumnOptions(**flags))
 
 
 def with_card(paths, files):
@@ -190,8 +206,8 @@ def test_click_has_passages_and_lists(hub):
     )
     hub.put("EunsuKim/CLIcK", {"data/train-00000-of-00001.parquet": rows.to_parquet()})
     assert load("click")[0].items == [
-        Item("하나?", "지문", ("가", "나"), "가"),
-        Item("둘?", "", ("가", "나"), "가"),
+        Item(("하나?",), "지문", ("가", "나"), "가"),
+        Item(("둘?",), "", ("가", "나"), "가"),
     ]
 
 
@@ -202,12 +218,14 @@ def test_click_has_passages_and_lists(hub):
         ({"문제": "질문", "보기1": "가", "보기2": "나"}, {}),
         ({"question": "질문", "choices": {"text": ["가", "나"], "label": ["A", "B"]}}, {}),
         ({"premise": "질문", "question": "원인", "alternative_1": "가", "alternative_2": "나"}, {}),
+        *(({"question": "질문", a: "가", b: "나"}, {}) for a, b in OPTION_COLUMNS),
+        *(({"question": "질문", "options": cell}, {}) for cell in OPTION_CELLS),
         ({"q": "질문", "x": "가", "y": "나"}, {"stem_column": "Q", "option_columns": "x, y"}),
     ],
 )
 def test_a_files_columns_are_recognised_or_named(row, flags, tmp_path):
     (found,) = load(write_jsonl(tmp_path / "my.exam.jsonl", [row]), **flags)
-    assert (found.name, found.items) == ("my.exam", [Item("질문", options=("가", "나"))])
+    assert (found.name, found.items) == ("my.exam", [Item(("질문",), options=("가", "나"))])
 
 
 def test_mistakes_name_their_cause(tmp_path):
@@ -221,3 +239,110 @@ def test_mistakes_name_their_cause(tmp_path):
     ):
         with pytest.raises(api.GlanError, match=message):
             api.audit(as_rows(["질문"]), tmp_path / "out", benchmark=wanted)
+
+
+@pytest.mark.parametrize(
+    ("benchmark", "flags", "rows"),
+    [
+        ("turns.jsonl", {}, {0}),
+        ("nested.json", {"stem_column": "data.paragraphs.qas.question"}, {0}),
+        ("list-from-datasets.csv", {}, {0, 1}),
+        ("headerless", {}, {0}),
+    ],
+)
+def test_benchmarks_as_people_save_them(benchmark, flags, rows, tmp_path):
+    corpus = CASES / f"benchmarks/{benchmark.partition('.')[0]}-corpus.jsonl"
+    result = api.audit(corpus, tmp_path, benchmark=CASES / "benchmarks" / benchmark, **flags)
+    assert flagged_rows(result) == rows and set(result.matches["item"].to_pylist()) >= {0}
+
+
+def test_an_object_is_never_taken_for_a_stem(tmp_path):
+    exam = write_jsonl(tmp_path / "exam.jsonl", [{"question": {"stem": "질문", "choices": ["가"]}}])
+    for wanted in (exam, CASES / "benchmarks/nested.json"):
+        with pytest.raises(api.GlanError, match="--stem-column"):
+            load(wanted)
+
+
+def test_an_options_cell_that_python_cannot_evaluate_is_text(tmp_path):
+    exam = write_jsonl(tmp_path / "exam.jsonl", [{"question": "질문", "options": "{{1}, {2}}"}])
+    assert load(exam)[0].items[0].options == ("{{1}", "{2}}")
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        ["Nondestructive-Testing.jsonl", "Law.jsonl", "test-methods.jsonl"],
+        [f"test-0000{n}-of-00003.jsonl" for n in range(3)],
+        [f"{name}/test.jsonl" for name in "abc"],
+    ],
+)
+def test_every_file_of_a_folder_is_read(names, tmp_path):
+    for name in names:
+        write_jsonl(tmp_path / name, [{"question": name}])
+    assert sorted(item.stem for item in load(tmp_path)[0].items) == sorted(names)
+
+
+def test_one_shard_of_three_is_refused(tmp_path):
+    write_jsonl(tmp_path / "test-00000-of-00003.jsonl", [{"question": "질문"}])
+    with pytest.raises(api.GlanError, match="1 of the 3 shards"):
+        load(tmp_path)
+
+
+def test_a_constant_instruction_is_no_stem_and_unused_text_is_named(tmp_path):
+    rows = [
+        {"instruction": "다음 문제를 푸시오.", "input": f"{n}번 문제", "note": f"{n}번 풀이 참고"}
+        for n in range(3)
+    ]
+    exam = write_jsonl(tmp_path / "exam.jsonl", rows)
+    assert [item.stem for item in load(exam)[0].items] == [row["input"] for row in rows]
+    assert (
+        "stem from input; 1 file. Not used: instruction, note." in glan("benchmarks", exam).stdout
+    )
+
+
+def test_several_configs_are_never_read_whole_by_accident_and_all_counts_once(hub):
+    paths = {name: f"{name}/test.csv" for name in ("ko", "en", "all")}
+    files = {"ko/test.csv": "question\n가\n", "en/test.csv": "question\na\n"}
+    hub.put("org/exam", with_card(paths, files | {"all/test.csv": "question\n가\na\n"}))
+    with pytest.raises(api.GlanError, match="org/exam:"):
+        load("org/exam")
+    assert [len(load(f"org/exam:{configs}")[0].items) for configs in ("ko", "*")] == [1, 2]
+
+
+def test_a_gated_benchmark_says_how_to_get_access_and_is_in_no_suite(hub):
+    hub.put("Idavidrein/gpqa", {"gpqa_main.csv": "Question\nq\n"})
+    hub.gated.add("Idavidrein/gpqa")
+    with pytest.raises(api.GlanError, match=r"Accept its terms at .*/datasets/Idavidrein/gpqa"):
+        load("gpqa")
+    in_suites = {name for each in SUITES for name in suite(each)}
+    assert in_suites == {name for name, entry in catalogue().items() if not entry.gated}
+    assert all(name in glan("benchmarks").stdout for name in ("kmmlu", "gpqa"))
+
+
+def test_a_users_own_entries(tmp_path):
+    write_jsonl(tmp_path / "sets/own.jsonl", [{"q": "질문", "x": "가", "y": "나", "key": 1}])
+    entry = {"path": "sets/own.jsonl", "stem": "q", "options": ["x", "y"], "answer": "key"}
+    (tmp_path / "mine.yaml").write_text(yaml.safe_dump({"own": entry | {"answer_from": 0}}))
+    (found,) = load(tmp_path / "mine.yaml")
+    assert (found.name, found.items) == ("own", [Item(("질문",), "", ("가", "나"), "나")])
+
+
+@pytest.mark.parametrize(
+    ("name", "copy", "count"),
+    [
+        ("kmmlu", "kmmlu", 900),
+        ("kobest", "kobest", 4561),
+        ("haerae", "haerae", 260),
+        ("mmlu", "mmlu.parquet", 14_042),
+        ("mmlu-pro", "hub-rows/MMLU-Pro.json", 42),
+        ("arc", "hub-rows/ai2_arc-ARC-Challenge.json", 20),
+        ("gsm8k", "hub-rows/gsm8k-main.json", 20),
+        ("hellaswag", "hub-rows/hellaswag.json", 20),
+        ("humaneval", "hub-rows/openai_humaneval.json", 20),
+        ("mbpp", "hub-rows/mbpp.json", 20),
+    ],
+)
+def test_real_rows_give_a_stem_and_a_right_answer(name, copy, count):
+    items = [item for found in load(f"{name}={shared(f'exams/{copy}')}") for item in found.items]
+    assert len(items) == count and not any("###" in item.stem for item in items)
+    assert all(item.stem and (item.answer in item.options or not item.options) for item in items)

@@ -1,15 +1,14 @@
 import random
 
+import pyarrow as pa
 import pytest
 
 from glan import api
-from glan.tables import records
+from glan.tables import shard
 from support import as_rows, awkward_text, jaccard, read_csv, read_jsonl, shared, trigrams, words
 
 
 def audit(stems, questions, out, **flags):
-    import pyarrow as pa
-
     exam = pa.table({"question": stems})
     return api.audit(as_rows(questions), out, benchmark=exam, layers="jaccard", **flags)
 
@@ -33,7 +32,7 @@ def reference(stems, questions):
 def test_best_scores_and_lowest_rows_equal_the_reference(
     threads, shard_rows, tmp_path, monkeypatch
 ):
-    monkeypatch.setattr(records, "SHARD_ROWS", shard_rows)
+    monkeypatch.setattr(shard, "SHARD_ROWS", shard_rows)
     rng = random.Random(threads)
     stems = [awkward_text(rng, rng.choice([10, 60, 400])) for _ in range(200)]
     questions = [awkward_text(rng, rng.choice([10, 60, 400])) for _ in range(1300)]
@@ -88,7 +87,7 @@ def test_every_row_at_the_line_is_flagged_unless_the_stem_is_stock(tmp_path):
 def test_shared_boilerplate_is_no_evidence_however_long(tmp_path):
     rng = random.Random(0)
     boilerplate = words(rng, 80)
-    stems = [f"{boilerplate} {words(rng, 6)}" for _ in range(6)]
+    stems = [f"{boilerplate} {words(rng, 6)}" for _ in range(9)]
     result = audit(stems, [boilerplate, stems[2]], tmp_path)
     assert min(result.matches["score"].to_pylist()) > 0.8
     assert [(m["item"], m["row"]) for m in result.matches.to_pylist() if m["flagged"]] == [(2, 1)]

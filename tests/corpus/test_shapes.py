@@ -1,8 +1,9 @@
+import datasets
 import pandas as pd
 import pytest
 
 from glan import api
-from support import EXAM, make_rows, read_csv, read_jsonl, write_jsonl
+from support import EXAM, make_rows, read_csv, read_jsonl, rows_read, write_jsonl
 
 QUESTION, ANSWER = "지시문\n\n자료", "답변입니다."
 LEAK = read_csv(EXAM)[0]["question"]
@@ -74,8 +75,8 @@ def test_a_conversation_keeps_its_turns(tmp_path):
     assert api.stats(out, tmp_path / "again").source.fingerprint == result.stats.source.fingerprint
     api.export(out, format="messages", out=tmp_path / "chat.jsonl", config="raw")
     assert read_jsonl(tmp_path / "chat.jsonl") == rows
-    with pytest.raises(api.GlanError, match="longer conversations"):
-        api.export(out, format="alpaca", out=tmp_path / "alpaca.jsonl", config="raw")
+    flat = api.export(out, format="alpaca", out=tmp_path / "alpaca.jsonl", config="raw")
+    assert (flat.rows, flat.removed) == (1, {"format": 1})
 
 
 def test_without_tags_the_other_configs_are_made(tmp_path):
@@ -94,24 +95,33 @@ def test_without_tags_the_other_configs_are_made(tmp_path):
     }
 
 
-@pytest.mark.parametrize(
-    ("change", "message"),
-    [
-        ({"question": " \u3000\n"}, "the question is empty"),
-        ({"answer": None}, "the answer is empty"),
-        ({"level": "hard"}, "the level 'hard' is no integer"),
-        ({"level": 300.5}, "the level '300.5' is no integer"),
-        ({"level": True}, "the level 'true' is no integer"),
-        ({"level": "1e999999999"}, "the level .* is no integer"),
-        ({"level": None}, "the level is missing"),
-    ],
-)
-def test_a_bad_row_is_named(change, message, tmp_path):
+@pytest.mark.parametrize("change", [{"question": " \u3000\n"}, {"answer": None}, {"answer": ""}])
+def test_an_empty_row_stays_in_raw_and_is_counted_elsewhere(change, tmp_path):
     rows = make_rows(5)
     rows[3] |= change
-    with pytest.raises(api.GlanError, match=f"rows.jsonl, line 4: {message}"):
-        api.stats(write_jsonl(tmp_path / "rows.jsonl", rows), tmp_path / "out")
-    assert not (tmp_path / "out").exists()
+    configs = api.refresh(rows, tmp_path, benchmark=EXAM).build.configs
+    assert rows_read(tmp_path) == rows
+    assert all(config.removed["empty"] == 1 for name, config in configs.items() if name != "raw")
+
+
+@pytest.mark.parametrize("level", ["hard", 300.5, True, "1e999999999", "[" * 5000])
+def test_a_level_that_is_no_integer_is_an_ordinary_column(level, tmp_path):
+    rows = [row | {"level": level} for row in make_rows(5)]
+    result = api.refresh(
+        write_jsonl(tmp_path / "rows.jsonl", rows), tmp_path / "out", benchmark=EXAM
+    )
+    assert not result.stats.levels and "level-stratified" in result.build.left_out
+    assert [row["level"] for row in rows_read(tmp_path / "out")] == [level] * 5
+
+
+def test_raw_has_every_column_and_the_other_configs_carry_them(tmp_path):
+    rows = [{"id": f"r{n}", "tags": ["a"], **row} for n, row in enumerate(make_rows(9))]
+    configs = api.build(rows, tmp_path).configs
+    assert (
+        configs["raw"].columns == [*make_rows(1)[0], "id", "tags"] and rows_read(tmp_path) == rows
+    )
+    first = datasets.load_dataset(str(tmp_path), "answer-clipped")["train"][0]
+    assert (first["id"], first["source_id"], first["tags"]) == (0, "r0", ["a"])
 
 
 def test_a_missing_column_lists_those_found(tmp_path):

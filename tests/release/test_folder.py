@@ -11,8 +11,8 @@ import pyarrow.parquet as pq
 import pytest
 
 from glan import api
-from glan.release import parquet
 from glan.release.folder import changing
+from glan.tables import parquet
 from support import (
     EXAM,
     GLAN,
@@ -91,7 +91,7 @@ def test_a_flag_for_every_config_leaves_each_what_its_name_says(tmp_path):
 
 
 def test_the_same_rows_give_the_same_bytes(tmp_path, monkeypatch):
-    monkeypatch.setattr(parquet, "FILE_ROWS", 2000)
+    monkeypatch.setattr("glan.release.build.FILE_ROWS", 2000)
     table = pa.Table.from_pylist(make_rows(5000) + ROWS)
     for name, threads, group in (("a", 1, 10_000), ("b", 3, 700)):
         (tmp_path / name).mkdir()
@@ -147,7 +147,7 @@ def test_bad_input_leaves_the_earlier_release_whole(release, tmp_path):
     before = snapshot(release)
     done = glan(
         "refresh",
-        write_jsonl(tmp_path / "bad.jsonl", [*ROWS, ROWS[0] | {"level": "x"}]),
+        write_jsonl(tmp_path / "bad.jsonl", [*ROWS, "no object"]),
         "--benchmark",
         EXAM,
         "--out",

@@ -1,13 +1,15 @@
 import json
 import os
 import pty
+import re
+import time
 
 import pandas as pd
 import pytest
 import yaml
 
 from glan import api
-from support import EXAM, SAMPLE, glan, python, read_jsonl, snapshot
+from support import EXAM, SAMPLE, glan, make_rows, python, read_jsonl, snapshot
 
 REPO = "org/corpus"
 ROWS = read_jsonl(SAMPLE)
@@ -101,11 +103,12 @@ def test_a_repo_that_is_also_the_source(theirs, tmp_path):
     assert hub.files(REPO)[THEIR_FILE] == original and hub.files(REPO)["notes.md"] == b"kept"
     assert not [name for name in hub.files(REPO) if name.startswith("data/raw/")]
     assert [config["data_files"] for config in header(hub)["configs"][:2]] == [
-        [{"split": "train", "path": [THEIR_FILE]}]
-    ] * 2
+        [{"split": "train", "path": "data/train-*"}],
+        [{"split": "train", "path": ["data/train-*"]}],
+    ]
     assert list(header(hub)["dataset_info"]) == ["features"]
     default, raw, sft = loaded(None, "raw", "sft")
-    assert default == raw == ROWS and len(sft) == 19
+    assert default == raw == ROWS and len(sft) == 20
     for folder in ("release", "fresh"):
         api.refresh(REPO, tmp_path / folder, benchmark=EXAM)
         assert api.push(tmp_path / folder, REPO, yes=True).uploads == []
@@ -243,7 +246,7 @@ def test_a_parent_that_moved_is_not_overwritten(theirs, release):
     ("token", "faults", "message"),
     [
         (None, 0, "No Hugging Face token"),
-        ("hf_readOnlyToken", 0, "the Hub refused (403"),
+        ("hf_readOnlyToken", 0, "the Hub answered 403"),
         ("hf_loopbackSecretToken", 9, "answered 500"),
     ],
 )
@@ -255,3 +258,82 @@ def test_a_failure_is_one_message_without_the_token(theirs, release, token, faul
     done = glan("push", release, REPO, "--yes", env=environment)
     assert done.returncode == 2 and message in done.stderr and len(done.stderr.splitlines()) == 1
     assert "Token" not in done.stdout + done.stderr and len(theirs.commits[REPO]) == 1
+
+
+def test_an_existing_card_keeps_one_title_and_is_not_repeated(theirs, release, tmp_path):
+    theirs.put(REPO, {"README.md": f"{THEIR_CARD}\n## Dataset Structure\n\n## Citation\n"})
+    (tmp_path / "facts.yaml").write_text("citations: '@misc{x}'\nlimitations: [Few rows.]\n")
+    api.card(release, facts=tmp_path / "facts.yaml")
+    api.push(release, REPO, yes=True)
+    assert re.findall(r"^# .*", card(theirs), re.M) == ["# Written by its owner"]
+    assert "## Schema" not in card(theirs) and "@misc" not in card(theirs)
+    assert "Few rows." in card(theirs) and "## Contamination" in card(theirs)
+
+
+@pytest.mark.parametrize("their_card", [THEIR_CARD, None])
+def test_a_shard_that_the_owner_adds_later_is_loaded_and_audited(hub, tmp_path, their_card):
+    shards = [pd.DataFrame(rows).to_parquet() for rows in (ROWS[:10], ROWS[10:])]
+    hub.put(REPO, {"README.md": their_card, "data/train-a.parquet": shards[0]})
+    assert api.refresh(REPO, tmp_path / "out", benchmark=EXAM).audit.manifest.flagged_rows == 0
+    api.push(tmp_path / "out", REPO, yes=True)
+    hub.put(REPO, {"data/train-b.parquet": shards[1]})
+    assert loaded(None, "raw") == [ROWS, ROWS]
+    for folder in ("out", "fresh"):
+        assert api.refresh(REPO, tmp_path / folder, benchmark=EXAM).audit.manifest.flagged_rows == 3
+
+
+def test_a_refresh_from_a_repo_keeps_its_facts_decisions_and_configs(hub, tmp_path):
+    (tmp_path / "facts.yaml").write_text("license: mit\n")
+    (tmp_path / "decisions.csv").write_text("benchmark,item,row,verdict\nsample-exam,0,1,leak\n")
+    given = {name: next(tmp_path.glob(f"{name}.*")) for name in ("facts", "decisions")}
+    api.refresh(SAMPLE, tmp_path / "first", benchmark=EXAM, max_answer_chars=300, **given)
+    api.push(tmp_path / "first", REPO, yes=True)
+    before = {name for name in hub.files(REPO) if not name.startswith("assets/")}
+    for folder, flags in (("all", {}), ("one", {"config": "sft", "max_answer_chars": 300})):
+        result = api.refresh(REPO, tmp_path / folder, benchmark=EXAM, **flags)
+        api.push(tmp_path / folder, REPO, yes=True)
+        assert result.audit.manifest.decisions.added == 1 and header(hub)["license"] == "mit"
+        assert {name for name in hub.files(REPO) if not name.startswith("assets/")} == before
+
+
+def test_the_last_copy_of_rows_is_never_removed(hub, release, tmp_path):
+    api.push(release, REPO, yes=True)
+    api.refresh(ROWS[:9], tmp_path / "other", benchmark=EXAM, config="sft")
+    with pytest.raises(api.GlanError, match="the only full copy"):
+        api.push(tmp_path / "other", REPO, yes=True)
+
+
+@pytest.mark.parametrize("name", ["README.md", "manifests/facts.yaml"])
+def test_an_edit_on_the_hub_is_never_overwritten(hub, release, name):
+    api.push(release, REPO, yes=True)
+    edited = hub.files(REPO)[name].decode().replace("model", "edited model", 1)
+    hub.put(REPO, {name: edited})
+    with pytest.raises(api.GlanError, match="was edited"):
+        api.push(release, REPO, yes=True)
+    assert hub.files(REPO)[name].decode() == edited
+
+
+def test_a_connection_that_drops_after_the_commit_is_no_failure(theirs, release):
+    theirs.faults = [("/commit/", None, True)]
+    assert api.push(release, REPO, yes=True).url and len(theirs.commits[REPO]) == 2
+
+
+def test_a_rate_limit_is_waited_out_and_reads_are_retried(theirs, tmp_path):
+    theirs.limited_until = time.monotonic() + 3
+    theirs.faults = [("resolve.*parquet", 503, False)]
+    assert api.stats(REPO, tmp_path / "out").rows == 28 and not theirs.faults
+    assert theirs.requests.count(theirs.requests[0]) == 2
+
+
+def test_a_licence_that_the_hub_rejects_is_caught_before_the_repo_is_made(hub, release, tmp_path):
+    (tmp_path / "facts.yaml").write_text("license: made-up-1.0\n")
+    api.card(release, facts=tmp_path / "facts.yaml")
+    with pytest.raises(api.GlanError, match='"license" must be one of'):
+        api.push(release, REPO, yes=True)
+    assert REPO not in hub.commits
+
+
+def test_a_large_release_has_larger_files_and_fewer_than_a_hundred(hub, tmp_path, monkeypatch):
+    monkeypatch.setattr("glan.release.build.FILE_ROWS", 10)
+    api.refresh(make_rows(3000), tmp_path / "out", benchmark=EXAM)
+    assert len(api.push(tmp_path / "out", REPO, yes=True).uploads) < 100

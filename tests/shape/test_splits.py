@@ -26,7 +26,7 @@ def test_levels_are_equal_and_a_tiny_one_is_kept_whole():
 
 def test_shuffling_is_seeded_and_keeps_rows_whole(monkeypatch):
     monkeypatch.setattr(stream, "_PILE_ROWS", 64)
-    monkeypatch.setattr("glan.tables.records.SHARD_ROWS", 100)
+    monkeypatch.setattr("glan.tables.shard.SHARD_ROWS", 100)
     rows = make_rows(600)
     train = load(rows)["train"].to_list()
     ids = [row.pop("id") for row in train]
@@ -56,9 +56,9 @@ def test_near_duplicates_stay_on_one_side():
     }
 
 
-def test_a_huge_cluster_is_not_held_out():
+def test_a_huge_cluster_is_neither_held_out_nor_counted():
     rows = make_rows(200, levels=[100])
-    assert len(load(rows[:1] * 5000 + rows)["test"]) == 104
+    assert len(load(rows[:1] * 5000 + rows)["test"]) == 4
 
 
 def test_a_level_with_one_row_or_none():

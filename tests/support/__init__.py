@@ -5,16 +5,30 @@ import json
 import random
 import subprocess
 import sys
+import tempfile
 import unicodedata
 from importlib.resources import files
 from pathlib import Path
 
+import pyarrow as pa
 import pytest
+
+from glan import api
+from glan.corpus.mixture import open_corpus
+from glan.corpus.options import SourceOptions
+from glan.release.plans import plan_one
+from glan.runtime import Runtime
+from glan.shape.configs import CONFIGS
+from glan.shape.shaper import Shaper
+from glan.shape.stream import split_tables
 
 ROOT = Path(__file__).resolve().parents[2]
 GLAN = str(Path(sys.executable).with_name("glan"))
 SAMPLE = Path(str(files("glan.demo") / "sample.jsonl"))
 EXAM = SAMPLE.with_name("sample-exam.csv")
+CASES = ROOT / "tests/data/cases"
+LEAK = (CASES / "exam.csv").read_text("utf-8").splitlines()[1].partition(",")[0]
+"""The first stem of the cases' exam."""
 ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 CHAT_MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 SPACES = [chr(code) for code in range(0x3001) if chr(code).isspace()]
@@ -90,6 +104,40 @@ def make_rows(count, seed=0, levels=(100, 200, 300)):
         }
         for row in range(count)
     ]
+
+
+def flagged_pairs(result, layer=None):
+    matches = result.matches.to_pylist()
+    return {(m["item"], m["row"]) for m in matches if m["flagged"] and layer in (None, m["layer"])}
+
+
+def flagged_rows(result):
+    return {row for _, row in flagged_pairs(result)}
+
+
+def exam_of(items):
+    columns = ("question", "passage", "options", "answer")
+    return [
+        dict(zip(columns, (i.stem, i.passage, list(i.options), i.answer), strict=True))
+        for i in items
+    ]
+
+
+def audited(rows, items, **options):
+    """The result for these items, in rows that may be pairs of a question and an answer."""
+    rows = [
+        row if isinstance(row, dict) else {"question": row[0], "answer": row[1]} for row in rows
+    ]
+    with tempfile.TemporaryDirectory() as out:
+        return api.audit(rows, out, benchmark=pa.Table.from_pylist(exam_of(items)), **options)
+
+
+def rows_read(source, **options):
+    """Each row as `raw` has it."""
+    corpus = open_corpus(source, SourceOptions(**options), Runtime())
+    swept, plan = plan_one(corpus, Shaper(CONFIGS["raw"]), None, 0)
+    tables = (table for split in plan.splits for table in split_tables(swept, plan, split))
+    return [row for table in tables for row in table.to_pylist()]
 
 
 def as_rows(questions):

@@ -1,6 +1,7 @@
 """An OpenAI-compatible endpoint on loopback, with made-up replies and injected faults."""
 
 import json
+import re
 import threading
 import time
 import zlib
@@ -11,8 +12,9 @@ from support.server import Loopback
 class Chat(Loopback):
     key = "sk-loopback-secret"
 
-    def __init__(self, delay=0.0, sessions=6):
-        self.delay, self.sessions = delay, sessions
+    def __init__(self, delay=0.0, sessions=6, service=None):
+        """`service` adds what "openai-reasoning", "azure" or "vllm" is documented to do."""
+        self.delay, self.sessions, self.service = delay, sessions, service
         self.requests, self.faults = [], {}
         """`faults` gives, by stage, what the next requests get: a status, or a reply's fields."""
         self.in_flight = self.most_in_flight = 0
@@ -41,6 +43,8 @@ class Chat(Loopback):
             return 401, {"error": {"message": f"Incorrect key: {given}"}}, {}
         if asked["model"] != "model":
             return 404, {"error": {"message": "No such model"}}, {}
+        if refusal := self._refusal(asked):
+            return 400, {"error": refusal | {"type": "invalid_request_error"}}, {}
         if "status" in fault:
             return (
                 fault["status"],
@@ -51,8 +55,22 @@ class Chat(Loopback):
             "role": "assistant",
             "content": fault.get("content", self._content(stage, prompt)),
         }
+        if self.service == "vllm":  # without a reasoning parser
+            message["content"] = f"<think>\nFirst {{a, b}}.\n</think>\n\n{message['content']}"
         choice = {"index": 0, "message": message, "finish_reason": fault.get("finish", "stop")}
         return 200, {"choices": [choice], "usage": {"prompt_tokens": 7, "completion_tokens": 3}}, {}
+
+    def _refusal(self, asked):
+        codes = {"max_tokens": "unsupported_parameter", "temperature": "unsupported_value"}
+        for name, code in codes.items() if self.service == "openai-reasoning" else ():
+            if name in asked:
+                return {"message": f"'{name}' is not supported", "param": name, "code": code}
+        schema = json.dumps(asked.get("response_format"))
+        if self.service == "azure" and (
+            word := re.search('"(m(in|ax)(Items|Length|imum)|pattern)"', schema)
+        ):
+            return {"message": f"{word[1]} is not permitted", "param": "response_format"}
+        return None
 
     def _content(self, stage, prompt):
         mark = zlib.crc32(prompt.encode())

@@ -3,10 +3,16 @@
 import base64
 import hashlib
 import json
+import math
 import re
+import time
 from urllib.parse import parse_qs, unquote, urlsplit
 
+import yaml
+
 from support.server import Loopback
+
+_LICENCES = {"apache-2.0", "cc-by-4.0", "mit", "openrail", "other"}
 
 
 def _is_large(name):
@@ -22,14 +28,26 @@ def _error(status, code, message="No."):
     return status, {"error": message}, {"X-Error-Code": code, "X-Error-Message": message}
 
 
+def _validated(card):
+    header = re.match(r"---\n(.*?)\n---", card, re.S)
+    licences = (yaml.safe_load(header[1]) or {}).get("license", []) if header else []
+    if set([licences] if isinstance(licences, str) else licences) <= _LICENCES:
+        return 200, {"errors": [], "warnings": []}, {}
+    return 400, {"errors": [{"message": f'"license" must be one of {sorted(_LICENCES)}'}]}, {}
+
+
 class Hub(Loopback):
     token = "hf_loopbackSecretToken"
 
     def __init__(self):
         self.commits, self.private, self.pull_requests = {}, {}, []
         self.blobs, self.uploads, self.requests = {}, [], []
+        self.gated, self.limited_until = set(), 0.0
         self.faults = []
-        """(pattern, status, whether the request takes effect first), each used once."""
+        """(pattern, status, whether the request takes effect first), each used once.
+
+        A status of None drops the connection.
+        """
 
     def files(self, repo):
         return list(self.commits[repo].values())[-1]
@@ -51,6 +69,8 @@ class Hub(Loopback):
         url = urlsplit(path)
         request = f"{method} {unquote(url.path)}"
         self.requests.append(request)
+        if (wait := math.ceil(self.limited_until - time.monotonic())) > 0:
+            return 429, {"error": "Too many requests"}, {"RateLimit": f'"api";r=0;t={wait}'}
         for fault in self.faults:
             if re.search(fault[0], request):
                 self.faults.remove(fault)
@@ -69,7 +89,7 @@ class Hub(Loopback):
             self.uploads.append(request)
             return 200, {}, {}
         if request == "POST /api/validate-yaml":
-            return 200, {"errors": [], "warnings": []}, {}
+            return _validated(json.loads(body)["content"])
         is_write = re.match(r"POST .*/(create|preupload/|commit/|objects/batch)", request)
         if is_write and headers.get("Authorization") != f"Bearer {self.token}":
             return _error(403, "Forbidden", "The token may not write here")
@@ -95,6 +115,8 @@ class Hub(Loopback):
             siblings = [self._entry(name, files) | {"rfilename": name} for name in files]
             return 200, {"id": repo, "sha": commit, "siblings": siblings}, {}
         if action == "resolve":
+            if repo in self.gated:
+                return _error(403, "GatedRepo", "Access is restricted")
             return self._download(name, files, commit, headers)
         if action == "preupload":
             names = [file["path"] for file in json.loads(body)["files"]]

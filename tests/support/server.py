@@ -20,6 +20,9 @@ class Loopback:
             def handle_request(self):
                 sent = self.rfile.read(int(self.headers.get("Content-Length", 0)))
                 status, body, headers = respond(self.command, self.path, self.headers, sent)
+                if status is None:
+                    self.close_connection = True
+                    return
                 if not isinstance(body, bytes):
                     body, headers = (
                         json.dumps(body).encode(),

@@ -5,10 +5,7 @@ import pandas as pd
 import pytest
 
 from glan import api
-from glan.corpus.options import SourceOptions
-from glan.corpus.reader import Corpus
-from glan.runtime import Runtime
-from support import EXAM, glan, make_rows, write_jsonl
+from support import EXAM, glan, make_rows, rows_read, write_jsonl
 
 ROWS = make_rows(9)
 CARD = """---
@@ -25,10 +22,7 @@ configs:
 
 
 def questions(source, **options):
-    corpus = Corpus.open(source, SourceOptions(**options), Runtime())
-    return [
-        question for batch in corpus.batches() for question in batch.column("question").to_pylist()
-    ]
+    return [row["question"] for row in rows_read(source, **options)]
 
 
 def expected(start, end):
@@ -78,7 +72,7 @@ def test_save_to_disk_without_its_cache_files(tmp_path):
     ("name", "message"),
     [
         ("part-00000-of-00002.jsonl", "1 of the 2 shards"),
-        ("more.jsonl.xz", "archive more.jsonl.xz"),
+        ("more.jsonl.xz", "more.jsonl.xz, which glan cannot read"),
         ("bad.parquet", "bad.parquet cannot be read"),
     ],
 )
@@ -126,3 +120,35 @@ def test_a_hangul_path_under_an_ascii_locale(tmp_path):
     done = glan("refresh", source, "--benchmark", exam, "--out", tmp_path / "결과", env=ascii_only)
     assert done.returncode == 0, done.stderr
     assert "# 자료.jsonl" in (tmp_path / "결과/README.md").read_text("utf-8")
+
+
+def test_a_saved_dataset_and_odd_shards_beside_other_files_are_read(tmp_path):
+    write_jsonl(tmp_path / "a.jsonl", ROWS[:2])
+    datasets.Dataset.from_list(ROWS[2:4]).save_to_disk(tmp_path / "b")
+    pd.DataFrame(ROWS[4:6]).to_parquet(tmp_path / "c.pq")
+    pd.DataFrame(ROWS[6:8]).to_parquet(tmp_path / "d-00000")
+    write_jsonl(tmp_path / "e-00000", ROWS[8:])
+    assert questions(tmp_path) == expected(0, 9)
+
+
+def test_a_folder_that_was_once_an_out_keeps_its_own_rows(tmp_path):
+    write_jsonl(tmp_path / "a.jsonl", ROWS[:4])
+    api.build(write_jsonl(tmp_path / "sub/b.jsonl", ROWS[4:]), tmp_path / "sub")
+    assert questions(tmp_path) == expected(0, 9)
+
+
+def test_our_own_output_is_never_read_back(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    write_jsonl(tmp_path / "data/rows.jsonl", ROWS)
+    assert [api.refresh("data", ".", benchmark=EXAM).stats.rows for _ in range(2)] == [9, 9]
+    with pytest.raises(api.GlanError, match="source"):
+        api.export("data", config="raw", format="alpaca", out="data/train.jsonl")
+
+
+def test_files_that_hold_no_rows_are_named(tmp_path):
+    write_jsonl(tmp_path / "source/a.jsonl", ROWS)
+    (tmp_path / "source/notes.docx").write_bytes(b"\x00\x01")
+    assert (
+        "Not read: source/notes.docx"
+        in glan("stats", tmp_path / "source", "--out", tmp_path / "out").stdout
+    )

@@ -12,13 +12,11 @@ import pyarrow.feather
 import pyarrow.parquet as pq
 import pytest
 
-from glan.corpus.options import SourceOptions
-from glan.corpus.reader import Corpus
+from glan import api
 from glan.errors import GlanError
-from glan.runtime import Runtime
 from glan.tables import blocks
 from glan.tables.spreadsheet import csv_bytes, unguarded
-from support import make_rows
+from support import make_rows, rows_read
 
 TRICKY = [
     "NA",
@@ -37,12 +35,6 @@ ROWS = [
     row | {"answer": answer} for row, answer in zip(make_rows(len(TRICKY)), TRICKY, strict=True)
 ]
 NAMES = list(ROWS[0])
-
-
-def read(source):
-    corpus = Corpus.open(source, SourceOptions(), Runtime())
-    columns = corpus.info.columns
-    return [row for batch in corpus.batches() for row in batch.table.select(columns).to_pylist()]
 
 
 def delimited(rows=ROWS, header=NAMES, between=None, **dialect):
@@ -128,7 +120,7 @@ def saved(folder, name, content):
 
 @pytest.mark.parametrize("name", FILES)
 def test_every_way_of_saving_gives_the_values_as_written(name, tmp_path):
-    assert read(saved(tmp_path, name, FILES[name])) == ROWS
+    assert rows_read(saved(tmp_path, name, FILES[name])) == ROWS
 
 
 @pytest.mark.parametrize(
@@ -148,7 +140,7 @@ def test_blocks_may_end_anywhere(name, tmp_path, monkeypatch):
     for size in range(300, 420, 7):
         monkeypatch.setattr(blocks, "BLOCK_BYTES", size)
         monkeypatch.setattr(blocks, "_SAMPLE_BYTES", 200)
-        assert read(path) == ROWS
+        assert rows_read(path) == ROWS
 
 
 def test_csv_equals_pythons_writer_on_random_cells(tmp_path):
@@ -160,18 +152,18 @@ def test_csv_equals_pythons_writer_on_random_cells(tmp_path):
         }
         for _ in range(3000)
     ]
-    assert read(saved(tmp_path, "random.csv", delimited(rows, ["question", "answer"]))) == rows
+    assert rows_read(saved(tmp_path, "random.csv", delimited(rows, ["question", "answer"]))) == rows
 
 
 @pytest.mark.parametrize("count", [1, 5000])
 def test_korean_excels_cp949(count, tmp_path):
     rows = make_rows(count)
-    assert read(saved(tmp_path, "rows.csv", delimited(rows).encode("cp949"))) == rows
+    assert rows_read(saved(tmp_path, "rows.csv", delimited(rows).encode("cp949"))) == rows
 
 
 def test_tsv_without_quoting_keeps_its_quotes(tmp_path):
     path = saved(tmp_path, "rows.tsv", 'question\tanswer\n"안녕" 하고\t"열린 따옴표\n둘째\t답"\n')
-    assert [list(row.values()) for row in read(path)] == [
+    assert [list(row.values()) for row in rows_read(path)] == [
         ['"안녕" 하고', '"열린 따옴표'],
         ["둘째", '답"'],
     ]
@@ -182,14 +174,16 @@ def test_a_column_that_is_null_at_first(tmp_path):
         {"question": "질문" * 40, "subject": None if n < 50_000 else "Law", "answer": "답"}
         for n in range(50_002)
     ]
-    assert read(saved(tmp_path, "rows.jsonl", lines(rows))) == rows
+    assert rows_read(saved(tmp_path, "rows.jsonl", lines(rows))) == rows
 
 
 @pytest.mark.parametrize("suffix", ["csv", "jsonl"])
 def test_a_field_longer_than_a_block(suffix, tmp_path):
     rows = [ROWS[0], ROWS[1] | {"answer": "가\n" * 3_000_000}, ROWS[2]]
     assert (
-        read(saved(tmp_path, f"rows.{suffix}", delimited(rows) if suffix == "csv" else lines(rows)))
+        rows_read(
+            saved(tmp_path, f"rows.{suffix}", delimited(rows) if suffix == "csv" else lines(rows))
+        )
         == rows
     )
 
@@ -200,14 +194,17 @@ def test_one_row_group_with_over_two_gigabytes_of_text(tmp_path):
     )
     table = pa.table({"question": pa.repeat("질문", 2300), "answer": answers})
     pq.write_table(table, tmp_path / "big.parquet", store_schema=False)
-    assert Corpus.open(tmp_path / "big.parquet", SourceOptions(), Runtime()).info.rows == 2300
+    assert api.dedup(tmp_path / "big.parquet", tmp_path / "out").manifest.source.rows == 2300
 
 
 def test_sources_in_memory():
     dataset = datasets.Dataset.from_list(ROWS)
-    assert read(dataset) == read(FRAME) == read(pa.Table.from_pylist(ROWS)) == ROWS
-    assert read(dataset.select([3, 1])) == [ROWS[3], ROWS[1]]
-    assert read(pd.DataFrame({"question": ["하나", "둘"], "answer": ["답", 7]}))[1]["answer"] == "7"
+    assert rows_read(dataset) == rows_read(FRAME) == rows_read(pa.Table.from_pylist(ROWS)) == ROWS
+    assert rows_read(dataset.select([3, 1])) == [ROWS[3], ROWS[1]]
+    assert (
+        rows_read(pd.DataFrame({"question": ["하나", "둘"], "answer": ["답", 7]}))[1]["answer"]
+        == "7"
+    )
 
 
 GOOD = '{"question": "질문", "answer": "답"}\n'
@@ -241,7 +238,7 @@ BROKEN = {
 def test_a_broken_file_is_named_with_its_place(name, tmp_path):
     content, message = BROKEN[name]
     with pytest.raises(GlanError, match=f"{name}.*{message}"):
-        read(saved(tmp_path, name, content))
+        rows_read(saved(tmp_path, name, content))
 
 
 def test_csv_that_we_write_runs_no_formula_and_reads_back():
@@ -250,3 +247,44 @@ def test_csv_that_we_write_runs_no_formula_and_reads_back():
     saved_cells = [row[0] for row in csv.reader(io.StringIO(data.decode("utf-8-sig")))][1:]
     assert data.startswith(b"\xef\xbb\xbf") and [cell[0] for cell in saved_cells] == [*"''''''보i"]
     assert list(map(unguarded, saved_cells)) == cells
+
+
+@pytest.mark.parametrize(
+    ("encoding", "question", "answer"),
+    [
+        ("cp1252", "Où est le café de la forêt ?", "Il est près de l’église, à côté du théâtre."),
+        ("gb2312", "中国的首都是哪一座城市？", "中国的首都是北京，它位于华北平原的北部。"),
+    ],
+)
+def test_other_encodings_are_no_korean_mojibake(encoding, question, answer, tmp_path):
+    rows = [{"question": question, "answer": answer}] * 3
+    path = saved(tmp_path, "rows.csv", delimited(rows, list(rows[0])).encode(encoding))
+    assert rows_read(path) == rows_read(path, encoding=encoding) == rows
+
+
+def test_neither_a_data_row_nor_a_table_in_a_cell_outranks_the_header(tmp_path):
+    rows = [
+        {"q": "question", "a": "answer"},
+        {"q": "표", "a": "| question | answer | level |\n|a|b|c|"},
+    ]
+    path = saved(tmp_path, "rows.csv", delimited(rows, ["q", "a"]))
+    found = rows_read(path, question_column="q", answer_column="a")
+    assert [(row["question"], row["answer"]) for row in found] == [tuple(r.values()) for r in rows]
+
+
+def test_stray_quotes_in_two_cells_swallow_no_rows(tmp_path):
+    path = saved(tmp_path, "rows.tsv", 'question\tanswer\n하나\t"열림\n둘\t답\n셋\t닫힘"\n')
+    assert [row["answer"] for row in rows_read(path)] == ['"열림', "답", '닫힘"']
+
+
+def test_a_sheet_with_other_headings_is_read_too(tmp_path):
+    book = workbook([NAMES, *CELLS], [["instruction", "output"], ["지시", "출력"]])
+    assert rows_read(saved(tmp_path, "rows.xlsx", book))[-1]["question"] == "지시"
+
+
+def test_column_wise_json_with_one_more_key(tmp_path):
+    content = json.dumps({"version": "1", "question": ["하나", "둘"], "answer": ["가", "나"]})
+    assert [row["answer"] for row in rows_read(saved(tmp_path, "rows.json", content))] == [
+        "가",
+        "나",
+    ]

@@ -1,28 +1,29 @@
+import json
 import random
 import unicodedata
 
 import numpy as np
+import pyarrow.parquet as pq
 import pytest
 
-from glan.text.faults import find_faults
-from glan.text.utf8 import Texts
+from glan.text.endings import find_endings, unfinished, without_end_tokens
+from glan.text.loops import first_repeats
+from glan.text.refusals import refusals
+from glan.text.texts import Texts
 from support import prose, read_jsonl, shared
 
 INTRO = "이 문제는 세 단계로 나누어 풀 수 있습니다. "
 UNIT = "먼저 주어진 조건을 다시 한번 꼼꼼히 확인해야 합니다. "
 
 
+def verdicts(answers):
+    texts, had_token = without_end_tokens(Texts.of(answers))
+    found = [first_repeats(texts) >= 0, refusals(texts), unfinished(find_endings(texts, had_token))]
+    return np.select(found, ["loop", "refusal", "unfinished"], "sound")
+
+
 def verdict(answer):
-    loop_start, refusal, unfinished = (column[0] for column in find_faults(Texts.of([answer])))
-    return (
-        "loop"
-        if loop_start >= 0
-        else "refusal"
-        if refusal
-        else "unfinished"
-        if unfinished
-        else "sound"
-    )
+    return verdicts([answer])[0]
 
 
 @pytest.mark.parametrize(
@@ -37,10 +38,19 @@ def verdict(answer):
             "단계의 입력으로 넘겨야 합니다. "
             for n in range(200)
         ),
+        "".join(f"{n}. {UNIT}\n" for n in range(1, 11)),
         INTRO + "ㅋ" * 2000,
         "```python\n" + "print(value)\n" * 400,
     ],
-    ids=["sentence", "then recovers", "numbered", "counting", "one letter", "runaway code"],
+    ids=[
+        "sentence",
+        "then recovers",
+        "numbered",
+        "counting",
+        "ten items",
+        "one letter",
+        "runaway code",
+    ],
 )
 def test_a_loop_is_found(answer):
     assert verdict(answer) == "loop"
@@ -62,6 +72,12 @@ def test_a_loop_is_found(answer):
         INTRO + "\n\n**정답: ③**",
         INTRO + '그는 "알겠다."라고 말했습니다 (출처: 교재).',
         INTRO + "도움이 되었기를 바랍니다 😊",
+        INTRO + "\n#### 72",
+        INTRO + "따라서 답은 \\boxed{121}",
+        INTRO + "\n\n감사합니다.\n\n홍길동 드림",
+        INTRO + "답은 하나<|im_end|>",
+        "def add(a, b):\n    return a + b",
+        '{\n  "이름": "김치"\n}',
         "서울",
         "42",
         "죄송하다는 말은 상대의 감정을 인정하는 표현입니다.",
@@ -105,23 +121,42 @@ def test_a_refusal_is_found_also_decomposed(answer):
 def test_a_loop_is_placed_at_its_first_repeat():
     rng = random.Random(0)
     cases = [(prose(rng, rng.randint(1, 30)), prose(rng, rng.randint(2, 20))) for _ in range(200)]
-    found = find_faults(
-        Texts.of(" ".join([start] + [unit] * 6) for start, unit in cases)
-    ).loop_start
+    found = first_repeats(Texts.of(" ".join([start] + [unit] * 6) for start, unit in cases))
     assert found.tolist() == [len(start) + 1 + len(unit) for start, unit in cases]
 
 
+def test_an_ending_that_most_answers_share_is_a_convention():
+    rng = random.Random(0)
+    answers = [f"{prose(rng, 3)} 작성 도우미 {n}호에서" for n in range(30)]
+    assert verdict(answers[0]) == "unfinished" and set(verdicts(answers)) == {"sound"}
+
+
+def test_lengths_that_pile_up_at_one_maximum_show_a_token_limit():
+    rng = random.Random(0)
+    code = [
+        "".join(f"x{rng.getrandbits(60)} = f{n}(y)\n" for n in range(40))[: 900 + n]
+        for n in range(20)
+    ]
+    short = [prose(rng, 2) for _ in range(80)]
+    assert verdict(code[0]) == "sound"
+    assert verdicts(short + code).tolist() == ["sound"] * 80 + ["unfinished"] * 20
+
+
 def test_the_seven_real_answers_that_stop_short_are_the_ones_found():
-    faults = find_faults(Texts.of(row["answer"] for row in read_jsonl(shared("glan/korean.jsonl"))))
-    assert np.flatnonzero(faults.unfinished).tolist() == [0, 3, 4, 5, 6, 7, 13]
-    assert not faults.refusal.any() and (faults.loop_start < 0).all()
+    found = verdicts(row["answer"] for row in read_jsonl(shared("glan/korean.jsonl")))
+    assert np.flatnonzero(found != "sound").tolist() == [0, 3, 4, 5, 6, 7, 13]
+    assert set(found) == {"sound", "unfinished"}
 
 
 def test_at_most_two_percent_of_real_prose_is_lost():
-    import json
-
     articles = json.loads(shared("korquad/KorQuAD_v1.0_dev.json").read_bytes())["data"]
-    faults = find_faults(
-        Texts.of(part["context"] for article in articles for part in article["paragraphs"])
-    )
-    assert np.mean((faults.loop_start >= 0) | faults.refusal | faults.unfinished) <= 0.02
+    found = verdicts(part["context"] for article in articles for part in article["paragraphs"])
+    assert np.mean(found != "sound") <= 0.02
+
+
+@pytest.mark.parametrize(
+    ("name", "column", "kept"), [("gsm8k-train", "answer", 0.999), ("code-alpaca", "output", 0.97)]
+)
+def test_real_maths_and_code_are_kept(name, column, kept):
+    answers = pq.read_table(shared(f"corpora/{name}.parquet"))[column].to_pylist()
+    assert np.mean(verdicts(answers) == "sound") >= kept

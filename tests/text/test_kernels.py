@@ -1,16 +1,17 @@
 import random
 import unicodedata
+from itertools import pairwise
 
 import numpy as np
 import pyarrow as pa
 import pytest
-import xxhash
 
-from glan.text.hashing import hash_texts
-from glan.text.normalise import composed, first_blank, fold_all, fold_table
+from glan.text.folding import fold_all, fold_with_places
+from glan.text.normalise import blank, composed, readable
 from glan.text.scripts import SCRIPTS, scripts
+from glan.text.texts import Texts, lengths
 from glan.text.trigrams import shingle_all
-from glan.text.utf8 import Texts, first_invalid, lengths
+from glan.text.validity import invalid
 from support import SPACES, awkward_text, trigrams
 
 EVERY_CHARACTER = [chr(code) for code in range(0x30000) if not 0xD800 <= code < 0xE000]
@@ -74,19 +75,8 @@ def test_validity_equals_pythons_decoder():
             + rng.choice([b"", b"a", b"abcd"])
         )
         is_valid = data.decode(errors="ignore").encode() == data
-        assert first_invalid(Texts.over(b"ok" + data, np.array([0, 2, 2 + len(data)]))) == (
-            -1 if is_valid else 1
-        ), data
-
-
-def test_hashes_equal_the_xxhash_library():
-    rng = random.Random(2)
-    texts = [awkward_text(rng, 60) for _ in range(500)] + [""]
-    seeds = [rng.getrandbits(64) for _ in texts]
-    expected = [
-        xxhash.xxh64_intdigest(text.encode(), seed) for text, seed in zip(texts, seeds, strict=True)
-    ]
-    assert hash_texts(Texts.of(texts), np.array(seeds, np.uint64)).tolist() == expected
+        texts = Texts.over(b"ok" + data, np.array([0, 2, 2 + len(data)]))
+        assert invalid(texts).tolist() == [False, not is_valid], data
 
 
 def test_lengths_of_a_sliced_array_count_characters():
@@ -96,12 +86,30 @@ def test_lengths_of_a_sliced_array_count_characters():
 
 
 def test_blank_means_empty_or_any_spaces():
-    assert first_blank(Texts.of([" 가", "\u3000a", "".join(SPACES), ""])) == 2
-    assert first_blank(Texts.of(["\0", "."])) == -1
+    texts = Texts.of([" 가", "\u3000a", "".join(SPACES), "", "\0", "."])
+    assert np.flatnonzero(blank(texts)).tolist() == [2, 3]
+
+
+def test_folding_in_words_equals_folding_each_character():
+    rng = random.Random(3)
+    pieces = [*"가힣aZn9\\ .é①😀\U00020000Ａ", "\\n", "\\t"]
+    texts = ["".join(rng.choices(pieces, k=rng.randrange(120))) for _ in range(1000)]
+    codes, offsets = fold_all(Texts.of(texts))
+    assert [codes[a:b].tolist() for a, b in pairwise(offsets)] == [
+        list(map(ord, fold_with_places(text)[0])) for text in texts
+    ]
+
+
+@pytest.mark.parametrize(
+    "written",
+    [r"\uac00\ub098 \ud83d\ude00", "&#44032;&#xB098; 😀", "가나\u3164😀", r"\\uac00나 😀"],
+)
+def test_escaped_text_reads_as_the_text_that_it_stands_for(written):
+    assert readable(Texts.of([written])).string(0) == "가나 😀"
 
 
 def test_folding_drops_marks_spaces_case_and_width():
-    codes, offsets = fold_all(Texts.of(["① ＡbC 가·나, 12!", "㉠abc(가ㆍ나)１２"]), fold_table())
+    codes, offsets = fold_all(Texts.of(["① ＡbC 가·나, 12!", "㉠abc(가ㆍ나)１２"]))
     assert (
         codes[: offsets[1]].tolist()
         == codes[offsets[1] :].tolist()

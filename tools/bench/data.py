@@ -11,7 +11,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[2]
 SHARED = ROOT.parent / "shared"
 WORK = Path(os.environ.get("GLAN_BENCH", ROOT / ".bench"))
-KMMLU = SHARED / "data/kmmlu/Criminal-Law-test.csv"
+PUBLIC = SHARED / "data"
 FULL_ROWS = 303_581
 ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 
@@ -31,13 +31,13 @@ def stand_in(kind: str, rows: int, seed: int = 0) -> Path:
 
 
 def statutes() -> list[str]:
-    with lzma.open(SHARED / "data/statutes/provisions.txt.xz", "rt", encoding="utf-8") as lines:
+    with lzma.open(PUBLIC / "statutes/provisions.txt.xz", "rt", encoding="utf-8") as lines:
         return [line.strip() for line in lines if line.strip()]
 
 
 def korquad() -> list[tuple[str, str]]:
     """Each question with its passage."""
-    articles = json.loads((SHARED / "data/korquad/KorQuAD_v1.0_dev.json").read_bytes())["data"]
+    articles = json.loads((PUBLIC / "korquad/KorQuAD_v1.0_dev.json").read_bytes())["data"]
     return [
         (qa["question"], part["context"])
         for a in articles
@@ -46,8 +46,8 @@ def korquad() -> list[tuple[str, str]]:
     ]
 
 
-def tsv_rows(folder: str) -> list[list[str]]:
-    paths = sorted((SHARED / "data" / folder).glob("*.tsv"))
+def tsv_rows(folder: str, names: Sequence[str]) -> list[list[str]]:
+    paths = (PUBLIC / folder / f"{name}.tsv" for name in names)
     return [line.split("\t") for path in paths for line in path.read_text("utf-8").splitlines()[1:]]
 
 

@@ -13,12 +13,12 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
+from glan.audit.items import Item
 
 from bench import data
 from bench.peers import trigrams
 from glan import api
 from glan.audit.benchmarks import load_benchmarks
-from glan.audit.items import Item
 from glan.audit.options import AuditOptions
 from glan.audit.planting import PLANTS, Row, inside, plantable, written_out
 from glan.audit.probes import MIN_ITEM, MIN_STEM_ALONE, make_probes
@@ -46,7 +46,7 @@ def hosts(rows: int) -> list[Row]:
 
 
 def _stand_in_items() -> list[Item]:
-    return load_benchmarks(AuditOptions(benchmark=[str(data.stand_in("exam", 35_030))]))[0].items
+    return load_benchmarks(AuditOptions(benchmark=[str(data.stand_in("exam", 35_030))]))[0].items  # type: ignore[no-any-return]
 
 
 def audited(

@@ -1,8 +1,11 @@
 """The one error type, whose message tells a user what to change."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
+
+_CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
 
 class GlanError(Exception):
@@ -12,6 +15,17 @@ class GlanError(Exception):
 def require(condition: object, message: str) -> None:
     if not condition:
         raise GlanError(message)
+
+
+def harmless(text: str) -> str:
+    """Text without the control characters that would drive a terminal."""
+    return _CONTROLS.sub("?", text)
+
+
+def some_of(names: Iterable[object], most: int = 10) -> str:
+    """A list for a message: "a, b and 3 more"."""
+    every = [str(name) for name in names]
+    return ", ".join(every[:most]) + (f" and {len(every) - most:,} more" if every[most:] else "")
 
 
 def first_line(error: BaseException) -> str:

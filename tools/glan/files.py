@@ -1,42 +1,144 @@
-"""Digests, bundled data and the user's cache folder."""
+"""One atomic write, and one record of what we wrote.
 
-import hashlib
+A folder's `.glan/files.json` holds the SHA-256 of each file that we wrote there. A release, an
+export, a generator's folder and a pushed repo all keep it. It tells our files from the user's, and
+shows which of ours the user has edited since.
+"""
+
 import json
 import os
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
 from importlib.resources import files
+from itertools import accumulate, islice
 from pathlib import Path
 from typing import Any
 
 import platformdirs
-import xxhash
 import yaml
+from filelock import FileLock, Timeout
+
+from glan.digests import sha256
+from glan.errors import GlanError, require
+
+RECORD = ".glan/files.json"
+RECORD_FORMAT = 1
+_DRAFT = ".glan-draft"
 
 
 def cache_folder(name: str) -> Path:
     return Path(os.environ.get("GLAN_CACHE") or platformdirs.user_cache_dir("glan")) / name
 
 
+def trim_cache(folder: Path, most_bytes: int) -> None:
+    """Remove a cache folder's oldest files until the rest fit. The newest always stays."""
+    found = sorted(((path.stat(), path) for path in folder.iterdir()), key=lambda f: -f[0].st_mtime)
+    sizes = accumulate(status.st_size for status, _ in found)
+    for (_, path), size in islice(zip(found, sizes, strict=True), 1, None):
+        if size > most_bytes:
+            path.unlink(missing_ok=True)
+
+
 def bundled_yaml(package: str, name: str) -> Any:
     return yaml.load(files(package).joinpath(name).read_bytes(), yaml.CSafeLoader)
 
 
-def digest_of(*values: object) -> str:
-    """A short digest of JSON-like values."""
-    return xxhash.xxh3_64_hexdigest(json.dumps(values, sort_keys=True, default=repr).encode())
+def flush(path: Path) -> None:
+    with path.open("r+b") as file:
+        os.fsync(file.fileno())
 
 
-def quick_digest(path: Path) -> str:
-    """Tells whether a file changed, at the speed of reading it. Size and time cannot."""
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, xxhash.xxh3_128).hexdigest()
+@contextmanager
+def atomic_write(path: Path, durable: bool = True) -> Iterator[Path]:
+    """Yields a draft to write, which takes the file's place if the block ends without an error."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_name(f".{path.name}.{os.getpid()}{_DRAFT}")
+    try:
+        yield draft
+        if durable:
+            flush(draft)
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
 
 
-def sha256(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+def write_bytes(path: Path, data: bytes) -> None:
+    with atomic_write(path) as draft:
+        draft.write_bytes(data)
 
 
-def code_digest() -> str:
-    """Changes when the installed package does, so that no cache outlives its code."""
-    paths = sorted(Path(__file__).parent.rglob("*.*"))
-    return digest_of([quick_digest(path) for path in paths if "__pycache__" not in path.parts])
+def read_record(path: Path | None) -> dict[str, str]:
+    """Each recorded file's SHA-256, by its path below the folder. Empty without a record."""
+    if path is None or not path.is_file():
+        return {}
+    try:
+        record = json.loads(path.read_bytes())
+        found = record["format"]
+        require(found == RECORD_FORMAT, f"{path} has format {found!r}. Upgrade glan.")
+        # A record may come from anyone's repo, so it must not reach outside its folder.
+        return {
+            name: str(digest)
+            for name, digest in record["files"].items()
+            if "\\" not in name and not {"", ".."} & set(name.split("/"))
+        }
+    except (ValueError, KeyError, TypeError, AttributeError) as error:
+        raise GlanError(f"{path} is damaged. Restore it, or write to a new folder.") from error
+
+
+def record_bytes(digests: Mapping[str, str]) -> bytes:
+    record = {"format": RECORD_FORMAT, "files": digests}
+    return json.dumps(record, indent=2, sort_keys=True).encode() + b"\n"
+
+
+def record_file(path: Path, digest: str) -> None:
+    """Add one file to the record of its folder."""
+    (path.parent / ".glan").mkdir(exist_ok=True)
+    with FileLock(path.parent / ".glan/lock"):
+        record = path.parent / RECORD
+        write_bytes(record, record_bytes(read_record(record) | {path.name: digest}))
+
+
+def require_ours(path: Path) -> None:
+    """Refuses a file that exists, unless it is still as we wrote it."""
+    recorded = read_record(path.parent / RECORD).get(path.name)
+    require(
+        not os.path.lexists(path) or (recorded and path.is_file() and sha256(path) == recorded),
+        f"{path} exists, and glan did not write it or it was edited since. "
+        "Remove it, or choose another --out.",
+    )
+
+
+@contextmanager
+def replacing_ours(path: Path) -> Iterator[Path]:
+    """`atomic_write` for one output file, which may replace only our own unedited one."""
+    try:
+        require_ours(path)
+        with _writing_lock(path):
+            _remove_abandoned_drafts(path)
+            with atomic_write(path) as draft:
+                yield draft
+                require_ours(path)
+                digest = sha256(draft)
+            record_file(path, digest)
+    except Timeout as error:
+        raise GlanError(f"Another glan command is writing {path}. Wait for it.") from error
+    except OSError as error:
+        raise GlanError(
+            f"Writing {path} failed: {error}. Make room, or choose another --out."
+        ) from error
+
+
+def _writing_lock(path: Path) -> FileLock:
+    (path.parent / ".glan").mkdir(parents=True, exist_ok=True)
+    return FileLock(path.parent / f".glan/{path.name}.lock", timeout=0)
+
+
+def _remove_abandoned_drafts(locked: Path) -> None:
+    """A killed command leaves its draft, but not its lock."""
+    for draft in locked.parent.glob(f".*{_DRAFT}"):
+        target = draft.with_name(draft.name[1:].rsplit(".", 2)[0])
+        if target == locked:
+            draft.unlink()
+        else:
+            with suppress(Timeout), _writing_lock(target):
+                draft.unlink(missing_ok=True)

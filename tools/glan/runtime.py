@@ -6,11 +6,13 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import islice
 from math import ceil, inf
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Annotated, Any, TypeVar
 
 from glan.errors import GlanError, first_line, needs_extra, require
+from glan.options import Options
 
 Job = TypeVar("Job")
 Result = TypeVar("Result")
@@ -46,14 +48,21 @@ def _ignore(*_: object) -> None:
     return None
 
 
-@dataclass(frozen=True)
-class Runtime:
-    threads: int | None = None
-    ray: str | None = None
+@dataclass(frozen=True, kw_only=True)
+class Reporting(Options):
     progress: Progress = _ignore
     notify: Callable[[str], None] = _ignore
 
+
+@dataclass(frozen=True, kw_only=True)
+class Runtime(Reporting):
+    """Running"""
+
+    threads: Annotated[int | None, "The default is every core that the process may use."] = None
+    ray: Annotated[str | None, "Scan on the Ray cluster at this address."] = None
+
     def __post_init__(self) -> None:
+        super().__post_init__()
         require(self.threads is None or self.threads > 0, "--threads must be 1 or more.")
 
     @property
@@ -64,9 +73,18 @@ class Runtime:
         """Results in order. Jobs are drawn just ahead of need, so memory stays flat."""
         pool = ThreadPoolExecutor(self.workers)
         try:
-            yield from _in_order((pool.submit(work, job) for job in jobs), self.workers + 2)
+            futures = (pool.submit(work, job) for job in jobs)
+            yield from _in_order(futures, lambda: self.workers + 2)
         finally:
             pool.shutdown(wait=False, cancel_futures=True)
+
+    def ahead(self, results: Iterator[Result]) -> Iterator[Result]:
+        """Draws each result on another thread, while the caller uses the one before."""
+        with ThreadPoolExecutor(1) as pool:
+            upcoming = pool.submit(lambda: list(islice(results, 1)))
+            while drawn := upcoming.result():
+                upcoming = pool.submit(lambda: list(islice(results, 1)))
+                yield drawn[0]
 
     def spread(
         self, work: Callable[..., Result], jobs: Iterable[tuple[Any, ...]]
@@ -77,11 +95,11 @@ class Runtime:
         return _on_ray(self.ray, work, jobs)
 
 
-def _in_order(futures: Iterable[Future[Result]], ahead: int) -> Iterator[Result]:
+def _in_order(futures: Iterable[Future[Result]], ahead: Callable[[], int]) -> Iterator[Result]:
     pending: deque[Future[Result]] = deque()
     for future in futures:
         pending.append(future)
-        if len(pending) > ahead:
+        while len(pending) > ahead():
             yield pending.popleft().result()
     while pending:
         yield pending.popleft().result()
@@ -108,7 +126,8 @@ def _on_ray(
         futures = (
             task.remote(*(shared(*pair) for pair in enumerate(job))).future() for job in jobs
         )
-        yield from _in_order(futures, 2 * int(ray.cluster_resources().get("CPU", 1)) + 2)
+        # Asked anew for each task, so that nodes that join a running cluster get work.
+        yield from _in_order(futures, lambda: 2 * int(ray.cluster_resources().get("CPU", 1)) + 2)
     except (ray.exceptions.RayError, ConnectionError) as error:
         if isinstance(cause := getattr(error, "cause", None), GlanError):
             raise cause from None

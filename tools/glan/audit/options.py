@@ -1,60 +1,75 @@
 """What to look for, and with which layers."""
 
-import os
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Annotated
 
 from glan.errors import require
+from glan.options import Data, Options, Place, listed
 
 LAYERS = ("jaccard", "overlap", "semantic")
-DEFAULT_BENCHMARKS = ("kmmlu", "kobest", "haerae")
-DEFAULT_ENCODER = "intfloat/multilingual-e5-base"
+DEFAULT_ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+PAPER_ENCODER = "intfloat/multilingual-e5-base"
 
 
 @dataclass(frozen=True, kw_only=True)
-class AuditOptions:
-    benchmark: Sequence[str] = DEFAULT_BENCHMARKS
-    """kmmlu, kobest, haerae, click, NAME=FOLDER, NAME@REVISION, a path or a Hub id. Repeatable."""
-    layers: str = "jaccard,overlap"
-    """Any of jaccard, overlap and semantic, with commas between; or all."""
-    encoder: Sequence[str] = ()
-    """A sentence-transformers model. Adds the semantic layer. Repeat for an ensemble."""
-    budget: int = 1_000_000
-    """Tokens of corpus text to encode on a CPU."""
-    stem_column: str | None = None
-    """The column of a benchmark file that holds each item's question."""
-    passage_column: str | None = None
-    """The column that holds its passage."""
-    option_columns: str | None = None
-    """The columns that hold its options, with commas between; or one that holds a list."""
+class ColumnOptions(Options):
+    """Columns of a benchmark file"""
+
+    stem_column: Annotated[str | None, "The column, or nested path, of each item's question."] = (
+        None
+    )
+    passage_column: Annotated[str | None, "The column of its passage."] = None
+    option_columns: Annotated[
+        str | Sequence[str] | None, "The columns of its options, with commas between."
+    ] = None
+
+    @property
+    def named_columns(self) -> dict[str, str]:
+        names = ("stem_column", "passage_column", "option_columns")
+        return {name: ",".join(listed(v)) for name in names if (v := getattr(self, name))}
+
+
+@dataclass(frozen=True, kw_only=True)
+class AuditOptions(ColumnOptions):
+    """Audit"""
+
+    benchmark: Annotated[
+        Data | Sequence[Data],
+        "A name or suite from `glan benchmarks`, NAME=FOLDER, NAME@REVISION, a path, a Hub id, "
+        "or a YAML file of entries. Repeat for several.",
+    ] = ("kmmlu", "kobest", "haerae")
+    layers: Annotated[
+        str | Sequence[str], "Any of jaccard, overlap and semantic, with commas between; or all."
+    ] = "jaccard,overlap"
+    encoder: Annotated[
+        Place | Sequence[Place],
+        "A sentence-transformers model. Adds the semantic layer. Repeat for an ensemble.",
+    ] = ()
+    budget: Annotated[
+        int | None, "The most tokens of corpus text to encode. The default is all that may leak."
+    ] = None
+    device: Annotated[str | None, "Where to encode: cpu, cuda, cuda:1 or mps."] = None
+    decisions: Annotated[Place | None, "A CSV of benchmark, item, row and verdict."] = None
+    only: Annotated[bool, "Drop the results for other benchmarks that the folder holds."] = False
 
     def __post_init__(self) -> None:
-        # Python callers may pass one value or a path for a list, and a list for "a,b".
-        for name in ("benchmark", "encoder"):
-            if isinstance(value := getattr(self, name), str | os.PathLike) or hasattr(
-                value, "shape"
-            ):
-                object.__setattr__(self, name, (value,))
-        for name in ("layers", "option_columns"):
-            if not isinstance(value := getattr(self, name), str | None):
-                object.__setattr__(self, name, ",".join(value))
-        require(self.benchmark, "Name at least one --benchmark.")
-        require(self.budget > 0, "--budget must be above 0.")
+        super().__post_init__()
+        require(listed(self.benchmark), "Name at least one --benchmark.")
+        require(self.budget is None or self.budget > 0, "--budget must be above 0.")
         self.chosen_layers("full")
 
     def encoders(self, protocol: str) -> list[str]:
-        wanted = "semantic" in self.chosen_layers(protocol)
-        return list(dict.fromkeys(map(str, self.encoder or [DEFAULT_ENCODER]))) if wanted else []
-
-    @property
-    def columns(self) -> dict[str, str]:
-        return {name: value for name, value in vars(self).items() if "_column" in name and value}
+        default = PAPER_ENCODER if protocol == "paper" else DEFAULT_ENCODER
+        names = dict.fromkeys(map(str, listed(self.encoder) or [default]))
+        return list(names) if "semantic" in self.chosen_layers(protocol) else []
 
     def chosen_layers(self, protocol: str) -> list[str]:
-        named = {name.strip().lower() for name in self.layers.split(",")}
+        given = ",".join(listed(self.layers))
+        named = {name.strip().lower() for name in given.split(",")}
         require(
             named <= {*LAYERS, "all"},
-            f"--layers {self.layers!r} is not understood. Use {', '.join(LAYERS)} or all.",
+            f"--layers {given!r} is not understood. Use {', '.join(LAYERS)} or all.",
         )
         if self.encoder or protocol == "paper":
             named.add("semantic")

@@ -1,40 +1,40 @@
-"""Leaks made on purpose, to measure how many the audit finds."""
+"""Leaks made on purpose, in the forms that they take in real training data."""
 
 import random
 import unicodedata
 from collections.abc import Callable, Sequence
+from typing import Any
 
-import numpy as np
-import pyarrow as pa
+from glan.audit.benchmarks.items import Item
 
-from glan.audit.items import Item
-from glan.audit.matches import Layer
-from glan.audit.probes import MIN_STEM_ALONE, Probes
-from glan.corpus.batch import Batch
-from glan.corpus.columns import SCHEMA
-from glan.corpus.reader import sample_ids
-from glan.kernel import Array
-from glan.manifest.contamination import Recall
-from glan.text.arrays import strings
+Row = dict[str, Any]
+Host = tuple[str, str]
+"""The question and the answer of the row that a leak is put into."""
+Plant = Callable[[Item, Host, random.Random], Row]
 
-Row = tuple[str, str]
-Plant = Callable[[Item, Row, random.Random], Row]
-
-_ITEMS_PER_KIND = 100
-_HOST_CHARS = 3000
-_MARKS = ("{letter}. ", "({number}) ", "{circled} ", "{number}) ", "{hangul}. ")
+_MARKS = ("{letter}. ", "({number}) ", "{circled} ", "{number}) ", "{hangul}. ", "- ")
+_TEMPLATES = (
+    "{passage}\n{stem}\n{options}",
+    "다음 문제를 푸시오.\n\n### 지문:\n{passage}\n"
+    "### 질문:\n{stem}\n### 선택지:\n{options}\n### 정답:",
+    "Context: {passage}\nQuestion: {stem}\nChoices:\n{options}\nAnswer:",
+    "문제: {stem}\n보기:\n{options}\n\n참고 자료: {passage}",
+)
 
 
-def written_out(item: Item, mark: str = _MARKS[0], notes: Sequence[str] = ()) -> str:
-    lines = [item.passage, item.stem]
-    for i, option in enumerate(item.options):
-        labels = {
-            "letter": chr(65 + i % 26),
-            "circled": chr(0x2460 + i % 20),
-            "hangul": "가나다라마"[i % 5],
-        }
-        lines += [mark.format(number=i + 1, **labels) + option, *notes[i : i + 1]]
-    return "\n".join(filter(None, lines))
+def _option_lines(options: Sequence[str], mark: str) -> list[str]:
+    def label(i: int) -> str:
+        marks = {"letter": chr(65 + i % 26), "circled": chr(0x2460 + i % 20)}
+        return mark.format(number=i + 1, hangul="가나다라마"[i % 5], **marks)
+
+    return [label(i) + option for i, option in enumerate(options)]
+
+
+def written_out(item: Item, mark: str = _MARKS[0], template: str = _TEMPLATES[0]) -> str:
+    options = "\n".join(_option_lines(item.options, mark))
+    return template.format(
+        passage=item.passage, stem="\n".join(item.stems), options=options
+    ).strip()
 
 
 def inside(host: str, text: str, rng: random.Random) -> str:
@@ -43,111 +43,84 @@ def inside(host: str, text: str, rng: random.Random) -> str:
     return " ".join([*words[:at], text, *words[at:]])
 
 
-def _anywhere(write: Callable[[Item, Row, random.Random], str]) -> Plant:
-    def plant(item: Item, host: Row, rng: random.Random) -> Row:
-        (question, answer), text = host, write(item, host, rng)
-        return (
-            (inside(question, text, rng), answer)
-            if rng.random() < 0.5
-            else (question, inside(answer, text, rng))
-        )
-
-    return plant
+def _anywhere(text: str, host: Host, rng: random.Random) -> Row:
+    """As the question, or inside the question or the answer."""
+    question, answer = host
+    place = rng.randrange(3)
+    return {
+        "question": (text, inside(question, text, rng), question)[place],
+        "answer": inside(answer, text, rng) if place == 2 else answer,
+    }
 
 
-def _respaced(item: Item, host: Row, rng: random.Random) -> str:
-    return "".join(char + " " * (rng.random() < 0.2) for char in written_out(item) if char != " ")
+def _in_template(item: Item, host: Host, rng: random.Random) -> Row:
+    return _anywhere(written_out(item, rng.choice(_MARKS), rng.choice(_TEMPLATES)), host, rng)
 
 
-def _reordered(item: Item, host: Row, rng: random.Random) -> str:
+def _spread(item: Item, host: Host, rng: random.Random) -> Row:
+    fields = [("context", item.passage), ("choices", list(item.options)), ("answer", host[1])]
+    fields += [(f"question{index or ''}", stem) for index, stem in enumerate(item.stems)]
+    return dict(rng.sample(fields, len(fields)))
+
+
+def _respaced(item: Item, host: Host, rng: random.Random) -> Row:
+    letters = (char for char in written_out(item) if char != " ")
+    return _anywhere("".join(char + " " * (rng.random() < 0.2) for char in letters), host, rng)
+
+
+def _decomposed(item: Item, host: Host, rng: random.Random) -> Row:
+    return _anywhere(unicodedata.normalize("NFD", written_out(item)), host, rng)
+
+
+def _reordered(item: Item, host: Host, rng: random.Random) -> Row:
     options = tuple(rng.sample(item.options, len(item.options)))
-    return written_out(item._replace(options=options), rng.choice(_MARKS[1:]))
+    return _anywhere(written_out(item._replace(options=options), rng.choice(_MARKS)), host, rng)
 
 
-def _edited(item: Item, host: Row, rng: random.Random) -> str:
-    words, others = written_out(item).split(" "), host[1].split()
-    for at in rng.sample(range(len(words)), round(len(words) / 10)):
+def _edited(item: Item, host: Host, rng: random.Random) -> Row:
+    """One word in ten of the item's own is dropped, or replaced by one of the host's."""
+    texts = [text.split() for text in (item.passage, *item.stems, *item.options)]
+    places = [(words, at) for words in texts for at in range(len(words))]
+    others = host[1].split() or [""]
+    for words, at in rng.sample(places, round(len(places) / 10)):
         words[at] = rng.choice(["", rng.choice(others)])
-    return " ".join(filter(None, words))
+    passage, *rest = (" ".join(filter(None, words)) for words in texts)
+    stems, options = tuple(rest[: len(item.stems)]), tuple(rest[len(item.stems) :])
+    return _anywhere(written_out(Item(stems, passage, options)), host, rng)
 
 
-def _worked(item: Item, host: Row, rng: random.Random) -> Row:
-    """An explanation of 60 to 160 characters follows each option."""
-    filler = host[1] * (1 + 200 // len(host[1]))
-    starts = (rng.randrange(len(filler) - 160) for _ in item.options)
-    return host[0], written_out(
-        item, notes=[filler[at : at + rng.randint(60, 160)] for at in starts]
+def _with_answer(item: Item, host: Host, rng: random.Random) -> Row:
+    answer = rng.choice(
+        ["{}", "정답은 {}입니다.", "{}\n\n" + host[1].replace("{", "").replace("}", "")]
     )
+    question = item.stem if rng.random() < 0.7 else f"{host[0]}\n\n{item.stem}"
+    return {"question": question, "answer": answer.format(item.answer)}
+
+
+def _worked(item: Item, host: Host, rng: random.Random) -> Row:
+    """An explanation of 60 to 160 characters follows each option."""
+    filler = (host[1] + " ") * (1 + 200 // (len(host[1]) + 1))
+    lines = [item.passage, *item.stems]
+    for line in _option_lines(item.options, _MARKS[0]):
+        at = rng.randrange(len(filler) - 160)
+        lines += [line, filler[at : at + rng.randint(60, 160)]]
+    return {"question": host[0], "answer": "\n".join(lines)}
 
 
 PLANTS: dict[str, Plant] = {
-    "as_question": lambda item, host, rng: (written_out(item), host[1]),
-    "in_question": lambda item, host, rng: (inside(host[0], written_out(item), rng), host[1]),
-    "in_answer": lambda item, host, rng: (host[0], inside(host[1], written_out(item), rng)),
-    "respaced": _anywhere(_respaced),
-    "decomposed": _anywhere(
-        lambda item, host, rng: unicodedata.normalize("NFD", written_out(item))
-    ),
-    "reordered": _anywhere(_reordered),
-    "edited": _anywhere(_edited),
-    "stem_as_question": lambda item, host, rng: (item.stem, host[1]),
-    "stem_alone": _anywhere(lambda item, host, rng: item.stem),
+    "whole": _in_template,
+    "spread": _spread,
+    "respaced": _respaced,
+    "decomposed": _decomposed,
+    "reordered": _reordered,
+    "edited": _edited,
+    "with_answer": _with_answer,
     "worked": _worked,
 }
 
 
-def plantable(kind: str, probes: Probes, can_judge: Array) -> Array:
-    """The items that can leak in this way."""
-    needs = {
-        "stem_as_question": probes.owns_stem & (probes.stem_size >= MIN_STEM_ALONE),
-        "stem_alone": probes.owns_stem & (probes.stem_size >= MIN_STEM_ALONE),
-        "reordered": probes.usable_options >= 2,
-        "worked": probes.usable_options >= 2,
-    }
-    return np.flatnonzero(can_judge & needs[kind][: len(can_judge)] if kind in needs else can_judge)
-
-
-def as_batch(rows: Sequence[Row]) -> Batch:
-    texts = {name: strings(row[i] for row in rows) for i, name in enumerate(("question", "answer"))}
-    return Batch(
-        pa.Table.from_arrays(
-            [texts.get(f.name, pa.nulls(len(rows), f.type)) for f in SCHEMA], schema=SCHEMA
-        )
-    )
-
-
-def measure_recall(
-    layers: Sequence[Layer],
-    items: Sequence[Item],
-    probes: Probes,
-    can_judge: Array,
-    hosts: Batch,
-    seed: int,
-) -> dict[str, Recall]:
-    rng = random.Random(seed)
-    questions, answers = hosts.texts("question"), hosts.texts("answer")
-    kinds, planted, rows = [], [], []
-    for kind, plant in PLANTS.items():
-        eligible = plantable(kind, probes, can_judge)
-        for item in eligible[sample_ids(len(eligible), _ITEMS_PER_KIND, seed)]:
-            host = rng.randrange(hosts.rows)
-            texts = (
-                questions.string(host).strip()[:_HOST_CHARS],
-                answers.string(host).strip()[:_HOST_CHARS],
-            )
-            kinds.append(kind)
-            planted.append(item)
-            rows.append(plant(items[item], texts, rng))
-    missed = np.arange(len(rows))
-    for layer in layers:
-        if len(missed):
-            found = layer.detect(as_batch([rows[i] for i in missed]))
-            caught = found.rows[
-                found.flagged & (found.items == np.array(planted)[missed[found.rows]])
-            ]
-            missed = np.delete(missed, caught)
-    lost = [kinds[i] for i in missed]
-    return {
-        kind: Recall(planted=kinds.count(kind), flagged=kinds.count(kind) - lost.count(kind))
-        for kind in dict.fromkeys(kinds)
-    }
+def can_plant(form: str, item: Item) -> bool:
+    """Whether the item has what the form needs. Whether it can be judged does not matter."""
+    if form == "with_answer":
+        return item.answer in item.options
+    return bool(item.options) or form not in ("reordered", "worked")

@@ -1,220 +1,231 @@
-"""Items as folded text, with each character marked for what it can prove.
+"""Items as folded text in flat arrays, with what a kernel needs to look for them.
 
-Sizes here are in bytes of information: a Hangul syllable, an ideograph or a digit has two, and a
-Latin letter one. A gram is four syllables or thirteen letters: unrelated English shares most runs
-of eight.
+A *probe* is one distinct item of a benchmark, or one distinct passage. Its *parts* are its stems,
+then its options. An item without options has its answer as one further part.
+
+    Item("물의 끓는점은?", options=("100도", "0도"), answer="100도")
+    parts 물의끓는점은 | １００도 | ０도, with one stem, two options, and part 1 as the answer
 """
 
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
+import pyarrow.compute as pc
 
-from glan.audit.items import Item
-from glan.audit.stock import FoldedParts
-from glan.kernel import (
-    Array,
-    inline,
-    kernel,
-    mix,
+from glan.audit.benchmarks.items import Item
+from glan.audit.grams import part_grams, size_of
+from glan.audit.stock import count_others, listed_stock, shared_stock
+from glan.errors import require
+from glan.kernels.arrays import (
+    I32,
+    I64,
+    U8,
+    U16,
+    U64,
+    Bools,
+    marks_of,
     offsets_of,
     owners_of,
-    power_of_two,
-    slot_of,
-    u64,
+    spans_of,
+    to_numpy,
 )
-from glan.text.normalise import composed, fold_all, fold_table
-from glan.text.utf8 import Texts
+from glan.kernels.compiling import kernel
+from glan.kernels.words import mix, u64
+from glan.text.folding import fold_all, is_digit
+from glan.text.normalise import readable
+from glan.text.texts import Texts
 
-IGNORED, STOCK, STEM, FIRST_OPTION = 0, 1, 2, 3
-ROLES = 32
-GRAM_BITS = 64
-SHARED_BY = 5
-"""Wording that this many different items of a benchmark share is stock."""
-
-# Bytes of distinctive text that a verdict needs.
-MIN_ITEM = 24
-MIN_STEM_ALONE = 60
-MIN_STEM_PART = 16
+MAX_LETTERS = 1 << 30
+_SHOWS_ITS_OWN_STOCK = 5000
+"""Items. With more, a benchmark repeats every phrase of stock.yaml often enough to find it."""
+_MOST_REWORDINGS = 20
+_LONGEST_FREE_ANSWER = 200
+"""Characters. A longer answer without options is a worked solution, which a row would reword."""
 
 
 class Probes(NamedTuple):
-    """What the audit looks for: every item, then every distinct passage."""
-
-    offsets: Array
-    # Per character:
-    codes: Array
-    widths: Array
-    roles: Array
-    grams: Array
-    """The gram that ends here, or 0. A stem or option shorter than a gram has one short gram."""
-    spans: Array
-    """The characters that it covers."""
-    # Per probe:
-    stem_size: Array
-    option_size: Array
-    usable_options: Array
-    owns_stem: Array
-    """No different item of the benchmark has the same stem."""
-    passage: Array
-    """The probe of its passage, or -1."""
-
-
-@inline
-def bits_of(code: Any) -> int:
-    return 5 if code < 128 else 16
-
-
-@inline
-def roll(gram: Any, code: Any) -> Any:
-    return (gram << u64(bits_of(code))) | u64(code & 31 if code < 128 else code)
+    # For each letter:
+    codes: U16
+    stock: Bools
+    starts_word: Bools
+    # For each part, and one past the last:
+    offsets: I64
+    # For each probe, and for `parts` one past the last:
+    parts: I64
+    """Its first part."""
+    stems: I64
+    """How many of its parts are stems."""
+    options: I64
+    answer: I64
+    """The part that is its right answer, or -1."""
+    passage: I64
+    """The part that is its passage, or -1."""
+    shares_stem: Bools
+    """Whether a different item of the benchmark has the same stem."""
+    is_follow_up: Bools
+    # For each part:
+    sizes: I64
+    own_sizes: I64
+    """Without stock wording."""
+    words: I64
 
 
-@kernel
-def _grams(codes: Array, parts: Array) -> tuple[Array, Array, Array]:
-    """Each character's gram and span, and each part's hash. No gram crosses between parts."""
-    grams, spans = np.zeros(len(codes), np.uint64), np.zeros(len(codes), np.uint8)
-    hashes = np.zeros(len(parts) - 1, np.uint64)
-    for part in range(len(hashes)):
-        gram, first, size, end = u64(0), parts[part], 0, parts[part + 1]
-        for i in range(parts[part], end):
-            gram, size = roll(gram, codes[i]), size + bits_of(codes[i])
-            # A part's first gram takes in the few letters before it, which no gram would hold.
-            while i > parts[part] and grams[i - 1] and size - bits_of(codes[first]) >= GRAM_BITS:
-                first, size = first + 1, size - bits_of(codes[first])
-            if size >= GRAM_BITS or i == end - 1:
-                grams[i], spans[i] = gram, i + 1 - first
-            hashes[part] = mix(hashes[part] + u64(codes[i]))
-    return grams, spans, hashes
+class Indexed(NamedTuple):
+    """One benchmark's probes."""
+
+    probes: Probes
+    of_item: I64
+    """Each item's probe. Passages come after all of those."""
+    grams: U64
+    others: U8
+    """For each letter's gram, how many other items have it."""
 
 
-@kernel
-def _count_sharers(keys: Array, identities: Array) -> Array:
-    """For each key, how many different identities have it, up to SHARED_BY. Zero is no key."""
-    table = np.zeros(power_of_two(len(keys) * 4 // 3 + 2), np.uint64)
-    counts, slots = np.zeros(len(table), np.uint8), np.empty(len(keys), np.int32)
-    latest, before = np.full(len(table), -1, np.int32), np.empty(len(keys), np.int32)
-    for i, key in enumerate(keys):
-        slot = slots[i] = slot_of(table, key)
-        if key != 0 and counts[slot] < SHARED_BY:
-            other = latest[slot]
-            while other >= 0 and identities[other] != identities[i]:
-                other = before[other]
-            if other < 0:
-                table[slot], before[i], latest[slot] = key, latest[slot], i
-                counts[slot] += 1
-    return counts[slots]
+def _parts(item: Item) -> tuple[str, ...]:
+    is_text = len(item.answer) <= _LONGEST_FREE_ANSWER and item.answer not in ("", "0", "1")
+    return (*item.stems, *(item.options or [item.answer] * is_text))
 
 
-@kernel
-def _mark_stock(roles: Array, ends: Array, spans: Array) -> None:
-    for end in ends:
-        roles[end - 1 - spans[end - 2] : end + 1] = STOCK
-
-
-@kernel
-def _ignore_passage_text(
-    roles: Array, grams: Array, spans: Array, offsets: Array, passage: Array
-) -> None:
-    """A passage is often public, so what an item repeats from it proves nothing."""
-    table, held = np.zeros(1, np.uint64), -1
-    for probe in np.flatnonzero(passage >= 0):
-        if held != passage[probe]:
-            held = passage[probe]
-            table = np.zeros(power_of_two(2 * (offsets[held + 1] - offsets[held]) + 1), np.uint64)
-            for gram in grams[offsets[held] : offsets[held + 1]]:
-                table[slot_of(table, gram)] = gram
-        for i in range(offsets[probe], offsets[probe + 1]):
-            if grams[i] != 0 and table[slot_of(table, grams[i])] != 0:
-                roles[i + 1 - spans[i] : i + 1] = IGNORED
-
-
-@inline
-def size_roles(roles: Array, widths: Array, start: int, end: int, sizes: Array) -> None:
-    """Fill `sizes` with the bytes of each role among these characters."""
-    for role in range(ROLES):
-        sizes[role] = 0
-    for i in range(start, end):
-        sizes[roles[i]] += widths[i]
-
-
-@kernel
-def _sizes(offsets: Array, roles: Array, widths: Array) -> tuple[Array, Array, Array]:
-    found, sizes = np.zeros((3, len(offsets) - 1), np.int64), np.empty(ROLES, np.int64)
-    for probe in range(len(offsets) - 1):
-        size_roles(roles, widths, offsets[probe], offsets[probe + 1], sizes)
-        found[0, probe] = sizes[STEM]
-        for size in sizes[FIRST_OPTION:]:
-            found[1, probe] += size
-            found[2, probe] += size >= 4
-    return found[0], found[1], found[2]
-
-
-def _sum_by(values: Array, offsets: Array) -> Array:
-    return np.diff(np.concatenate([np.zeros(1, values.dtype), np.cumsum(values)])[offsets])
-
-
-@kernel
-def _six_grams(
-    roles: Array, grams: Array, offsets: Array, salts: Array
-) -> tuple[Array, Array, Array]:
-    """Every pair of stem grams two characters apart: its key, its end and its item."""
-    keys, ends, owners = (
-        np.empty(len(roles), np.uint64),
-        np.empty(len(roles), np.int64),
-        np.empty(len(roles), np.int64),
+def make_probes(items: Sequence[Item]) -> Indexed:
+    numbers: dict[tuple[Any, ...], int] = {}
+    of_item = np.array(
+        [numbers.setdefault((*item[:4], item.turn > 0), len(numbers)) for item in items]
     )
-    count = 0
-    for probe in np.flatnonzero(salts):
-        for i in range(offsets[probe] + 2, offsets[probe + 1]):
-            if roles[i] == STEM and grams[i - 2] != 0:
-                keys[count] = mix(grams[i]) + grams[i - 2] + salts[probe]
-                ends[count], owners[count] = i, probe
-                count += 1
-    return keys[:count], ends[:count], owners[:count]
+    distinct = [items[index] for index in np.unique(of_item, return_index=True)[1].tolist()]
+    passages = dict.fromkeys(item.passage for item in distinct if item.passage)
+    distinct += [Item((text,)) for text in passages]
+    probe_of_passage = {text: probe for probe, text in enumerate(passages, len(numbers))}
 
-
-def make_probes(items: Sequence[Item], benchmark_of: Array) -> Probes:
-    distinct = dict.fromkeys(item.passage for item in items if item.passage)
-    passages = {text: probe for probe, text in enumerate(distinct, len(items))}
-    passage = np.array([passages.get(item.passage, -1) for item in items] + [-1] * len(passages))
-    texts = [text for item in items for text in (item.stem, *item.options)] + list(passages)
-    first_parts = offsets_of(
-        np.array([1 + len(item.options) for item in items] + [1] * len(passages))
+    texts = list(map(_parts, distinct))
+    codes, offsets, starts_word = _fold_words(Texts.of(text for own in texts for text in own))
+    require(len(codes) < MAX_LETTERS, f"A benchmark may have {MAX_LETTERS:,} letters at most.")
+    parts = offsets_of(list(map(len, texts)))
+    stems = np.array([len(item.stems) for item in distinct])
+    options = np.array([len(item.options) for item in distinct])
+    within = np.array(
+        [_answer_index(item, len(own)) for item, own in zip(distinct, texts, strict=True)]
     )
-    probe_of = owners_of(first_parts)
-    part_roles = np.minimum(STEM + np.arange(len(texts)) - first_parts[probe_of], ROLES - 1).astype(
-        np.uint8
-    )
-    codes, parts = fold_all(composed(Texts.of(texts)), fold_table())
-    grams, spans, hashes = _grams(codes, parts)
-    offsets, lengths, is_option = parts[first_parts], np.diff(parts), part_roles > STEM
+    answer = np.where(within >= 0, parts[:-1] + stems + within, -1)
+    passage = np.array([probe_of_passage.get(item.passage, -1) for item in distinct])
+    is_follow_up = np.array([item.turn > 0 for item in distinct])
 
-    # Copies of one item count once, and each benchmark has its own stock.
-    salts = np.pad(benchmark_of + 1, (0, len(passages))).astype(np.uint64)
-    stems, option_sets = hashes[first_parts[:-1]], _sum_by(hashes * is_option, first_parts)
-    identities = stems * 3 + option_sets * 5 + (passage + 1).astype(np.uint64)
-    owns_stem = _count_sharers((stems + salts) * (salts > 0), identities) <= 1
-    stock_options = (
-        _count_sharers((option_sets + salts) * (option_sets > 0), identities) >= SHARED_BY
-    )
+    hashes, is_numeric = _describe_parts(codes, offsets)
+    probe_of_part = owners_of(parts)
+    is_stem = np.arange(len(hashes)) - parts[probe_of_part] < stems[probe_of_part]
+    stem_keys = np.add.reduceat(hashes * is_stem, parts[:-1])
+    option_keys = np.add.reduceat(hashes * ~is_stem, parts[:-1]) * (options > 0)
+    answer_keys = np.where((options > 0) & (answer >= 0), hashes[answer], option_keys)
+    groups = _groups_of_repeats(stem_keys, answer_keys)
 
-    phrases = FoldedParts(codes, parts)
-    useless = is_option & (stock_options[probe_of] | (lengths < 2) | phrases.labels())
-    roles = np.repeat(np.where(useless, IGNORED, part_roles).astype(np.uint8), lengths)
-    keys, ends, owners = _six_grams(roles, grams, offsets, salts)
-    _mark_stock(roles, ends[_count_sharers(keys, identities[owners]) >= SHARED_BY], spans)
-    roles[phrases.stock(first_parts[: len(items)])] = STOCK
-    _ignore_passage_text(roles, grams, spans, offsets, passage)
-    widths = (1 + (codes >= 128)).astype(np.uint8)
-    return Probes(
-        offsets,
+    grams = part_grams(codes, offsets)
+    others = count_others(grams, np.repeat(groups[probe_of_part], np.diff(offsets)))
+    stock = shared_stock(codes, others)
+    bare = np.flatnonzero(is_numeric & ~is_stem)
+    stock[spans_of(offsets[bare], np.diff(offsets)[bare])] = True
+    if len(numbers) < _SHOWS_ITS_OWN_STOCK:
+        asking = np.flatnonzero(is_stem & (probe_of_part < len(numbers)))
+        stock[listed_stock("phrases", codes, offsets, asking)] = True
+    stock[listed_stock("follow_ups", codes, offsets, parts[:-1][is_follow_up])] = True
+    probes = Probes(
         codes,
-        widths,
-        roles,
-        grams,
-        spans,
-        *_sizes(offsets, roles, widths),
-        owns_stem,
-        passage,
+        stock,
+        starts_word,
+        offsets,
+        parts,
+        stems,
+        options,
+        answer,
+        np.where(passage >= 0, parts[passage], -1),
+        _has_several(stem_keys, groups + (passage + 1) * 2 * len(groups)),
+        is_follow_up,
+        *_measure_parts(codes, stock, starts_word, offsets),
+    )
+    return Indexed(probes, of_item, grams, others)
+
+
+def _fold_words(parts: Texts) -> tuple[U16, I64, Bools]:
+    """The parts folded, their offsets, and which letters start a word."""
+    words = pc.utf8_split_whitespace(readable(parts).to_arrow())
+    codes, bounds = fold_all(Texts.from_arrow(words.values))
+    return codes, bounds[to_numpy(words.offsets)], marks_of(bounds, len(codes) + 1)[:-1]
+
+
+def _groups_of_repeats(stem_keys: U64, answer_keys: U64) -> I32:
+    """Exams reword a question over the years, so items with one right answer count as repeats.
+
+    That does not hold for an answer that many stems have, such as "True" or "3".
+    """
+    _, answer_of = np.unique(answer_keys, return_inverse=True)
+    _, firsts, pair_of = np.unique(stem_keys + answer_keys, return_index=True, return_inverse=True)
+    is_common = (np.bincount(answer_of[firsts], minlength=len(answer_of)) > _MOST_REWORDINGS)[
+        answer_of
+    ]
+    return np.where(is_common | (answer_keys == 0), len(firsts) + pair_of, answer_of).astype(
+        np.int32
+    )
+
+
+def _answer_index(item: Item, parts: int) -> int:
+    """Among the parts after the stems."""
+    if item.options:
+        return item.options.index(item.answer) if item.answer in item.options else -1
+    return 0 if parts > len(item.stems) else -1
+
+
+def _has_several(keys: U64, values: I64) -> Bools:
+    """Whether each key also occurs with another value."""
+    _, firsts, key_of = np.unique(keys, return_index=True, return_inverse=True)
+    differing = np.bincount(key_of, values != values[firsts][key_of]) > 0
+    return differing[key_of]
+
+
+@kernel
+def _describe_parts(codes: U16, offsets: I64) -> tuple[U64, Bools]:
+    """Each part's hash, and whether it is only a number with its unit, or labels such as ㄱ, ㄴ."""
+    hashes = np.zeros(len(offsets) - 1, np.uint64)
+    is_numeric = np.zeros(len(hashes), np.bool_)
+    for part in range(len(hashes)):
+        digits = rest = 0
+        for code in codes[offsets[part] : offsets[part + 1]]:
+            hashes[part] = mix(hashes[part] + u64(code))
+            if is_digit(code) or 0x1100 <= code <= 0x1112:
+                digits += 1
+            else:
+                rest += size_of(code)
+        is_numeric[part] = digits > 0 and rest <= 8
+    return hashes, is_numeric
+
+
+@kernel
+def _measure_parts(
+    codes: U16, stock: Bools, starts_word: Bools, offsets: I64
+) -> tuple[I64, I64, I64]:
+    sizes = np.zeros(len(offsets) - 1, np.int64)
+    own_sizes = np.zeros(len(offsets) - 1, np.int64)
+    words = np.zeros(len(offsets) - 1, np.int64)
+    for part in range(len(sizes)):
+        for i in range(offsets[part], offsets[part + 1]):
+            sizes[part] += size_of(codes[i])
+            own_sizes[part] += 0 if stock[i] else size_of(codes[i])
+            words[part] += starts_word[i]
+    return sizes, own_sizes, words
+
+
+def join_probes(every: Sequence[Probes]) -> Probes:
+    """Several benchmarks' probes, numbered through them in turn."""
+    letters = offsets_of([len(probes.codes) for probes in every])
+    parts = offsets_of([len(probes.sizes) for probes in every])
+    shifted = [
+        probes._replace(
+            offsets=probes.offsets[:-1] + letter,
+            parts=probes.parts[:-1] + part,
+            answer=np.where(probes.answer >= 0, probes.answer + part, -1),
+            passage=np.where(probes.passage >= 0, probes.passage + part, -1),
+        )
+        for probes, letter, part in zip(every, letters, parts, strict=False)
+    ]
+    joined = Probes(*map(np.concatenate, zip(*shifted, strict=True)))
+    return joined._replace(
+        offsets=np.append(joined.offsets, letters[-1]), parts=np.append(joined.parts, parts[-1])
     )

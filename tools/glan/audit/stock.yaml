@@ -22,5 +22,11 @@ phrases:
   - (설명|서술|논|구)하(시오|세요|십시오)
   - whichofthefollowing(statements?)?(is|are)?(not)?(true|false|correct|incorrect)?
 
-# An option that only points at something else.
-labels: '[ᄀ-ᄒ가나다라마바사아a-h]+|[０-９]|[０-９]개|없[다음]|모두(옳다|맞다|정답|해당)|정답없음'
+# What a later turn says to any answer at all.
+follow_ups:
+  - (이전|앞|위|방금|지금|그|이)(의|에서|서)?(한|쓴|작성한|말한)?(답변|응답|답|내용|글|문장|설명|것)(을|를|에대해|에서)?
+  - (좀|조금)?더?(자세히|자세하게|구체적으로|간단히|간단하게|쉽게|짧게|길게|다시)
+  - (설명|요약|작성|번역|정리|계속|평가|비판)(해|하)?(주세요|주실수있나요|줄래|줘|보세요|봐|세요|시오|라)
+  - (한국어|영어|한문장|표)(로|으로)|예(를|시를)들어
+  - (your|the)(previous|last|above|earlier)(response|answer|reply)
+  - (can|could)you|please|rewrite|rephrase|explain|summari[sz]e|(it|that|this)?(inmoredetail|again)

@@ -1,151 +1,196 @@
-"""How much of an item one window of text holds, and whether that proves a leak."""
+"""Whether the evidence for a pair of an item and a row proves a leak.
+
+In comes how much of each part the row holds, and out comes one `Reason` for each pair. The rules
+below are tried in order. None looks beyond the item, its own benchmark and the row, so repeating
+an item or adding a benchmark cannot remove a flag.
+
+    item   삼투 현상이 일어나는 막은?  ① 선택적 투과성을 지닌 반투막  ② …
+    row    삼투 현상이 일어나는 막은? / 선택적 투과성을 지닌 반투막입니다.    ->  WITH_ANSWER
+
+An exact copy is judged by its length alone, since common phrases make a rare sentence. Only a copy
+with changes must also hold wording that is the item's own.
+"""
+
+from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 
-from glan.audit.probes import (
-    FIRST_OPTION,
-    GRAM_BITS,
-    MIN_ITEM,
-    MIN_STEM_ALONE,
-    MIN_STEM_PART,
-    ROLES,
-    STEM,
-    STOCK,
-    Probes,
-    bits_of,
-    roll,
-    size_roles,
-)
-from glan.kernel import Array, inline, kernel, popcount, power_of_two, slot_of, u64
+from glan.audit.evidence import Evidence
+from glan.audit.grams import SYLLABLE
+from glan.audit.probes import Probes
+from glan.audit.reasons import Reason
+from glan.kernels.arrays import F64, I8, I64, Bools, chosen_from, offsets_of
 
-ITEM_SHARE = 0.6
-STEM_SHARE = 0.7
-"""The share of a stem that is evidence without options."""
-PART_SHARE = 0.5
-_WHOLE = 0.9
+# Sizes of exact text. Sixteen syllables of an exam hit nothing in 36,000 model answers and 20,000
+# statutes; less will do where more is known, such as that the text is a line of its own.
+ANYWHERE = 16 * SYLLABLE
+WITH_ITS_ANSWER = 12 * SYLLABLE
+SET_APART = 8 * SYLLABLE
+# Sizes of an item's own wording.
+STEM_ALONE = 30 * SYLLABLE
+STEM_AS_QUESTION = 12 * SYLLABLE
+OWN_IN_EDITED = 14 * SYLLABLE
+TELLING = 6 * SYLLABLE
+"""With less of its own, a stem does not tell its item from others."""
 
-UNPROVEN, NEEDS_PASSAGE, LEAK = 0, 1, 2
-
-
-@inline
-def window_of(probes: Probes, probe: int) -> int:
-    """A worked answer explains each option before the next, so options get more room."""
-    length = probes.offsets[probe + 1] - probes.offsets[probe]
-    return 2 * length + 400 if probes.usable_options[probe] >= 2 else length * 3 // 2 + 50  # type: ignore[no-any-return]
+_EDITS_PER_WORD = 0.12
+"""One word in ten, with room for chance. Sister items of one exam differ in more places."""
+_OWN_SHARE = 0.55
+_PASSAGE_SHARE = 0.7
+_REVIEW_SHARE = 0.7
+_STRONG_SCORE = 0.8
 
 
-def stem_is_evidence(probes: Probes) -> Array:
-    """Stems that prove a leak when they are a whole question."""
-    return probes.owns_stem & (probes.stem_size >= MIN_ITEM)
+class Extent(NamedTuple):
+    """Each probe's whole sizes, under the names that `Evidence` gives to what is held of them."""
+
+    stem: I64
+    own_stem: I64
+    stem_words: I64
+    options: I64
+    own_options: I64
+    option_words: I64
+    answer: I64
+    own_answer: I64
+    passage: I64
+    has_options: Bools
+    shares_stem: Bools
+    is_follow_up: Bools
+
+    def of(self, probes: I64) -> "Extent":
+        return chosen_from(self, probes)
+
+    @property
+    def has_own_stem(self) -> Bools:
+        """False for a stem that other items have too, a stock follow-up, and a stock phrase."""
+        is_stock = np.where(
+            self.is_follow_up,
+            self.own_stem < TELLING,
+            (self.own_stem == 0) & (self.stem < STEM_ALONE),
+        )
+        return ~self.shares_stem & ~is_stock
 
 
-@inline
-def _judge(
-    held: Array, sizes: Array, roles: int, owns_stem: bool, supplied: int
-) -> tuple[float, int]:
-    size, found, options = sizes[STEM], held[STEM], 0
-    for role in range(FIRST_OPTION, roles):
-        size, found = size + sizes[role], found + held[role]
-        options += sizes[role] >= 4 and held[role] >= PART_SHARE * sizes[role]
-    score, stem = found / max(size, 1), held[STEM] / max(sizes[STEM], 1)
-    # What a statute or a textbook shares with an item, it shares without the exam's own wording.
-    worded = (held[STEM] + held[STOCK]) / max(sizes[STEM] + sizes[STOCK], 1)
-    if (
-        owns_stem
-        and sizes[STEM] >= MIN_STEM_ALONE
-        and (min(stem, worded) >= STEM_SHARE or stem >= _WHOLE)
-    ):
-        return score, LEAK
-    if (
-        size >= MIN_ITEM
-        # Options may differ in a word, and then one of them alone would cover them all.
-        and min(found, supplied) >= ITEM_SHARE * size
-        and options >= 2
-        and (sizes[STEM] < MIN_STEM_PART or stem >= PART_SHARE)
-        and (found >= MIN_STEM_ALONE or worded >= PART_SHARE)
-    ):
-        return score, LEAK
-    return score, NEEDS_PASSAGE if sizes[STEM] >= MIN_STEM_PART and stem >= STEM_SHARE else UNPROVEN
+def extent_of(probes: Probes) -> Extent:
+    first, middle = probes.parts[:-1], probes.parts[:-1] + probes.stems
+    last = middle + probes.options
+    sizes, own, words = map(offsets_of, (probes.sizes, probes.own_sizes, probes.words))
+    return Extent(
+        sizes[middle] - sizes[first],
+        own[middle] - own[first],
+        words[middle] - words[first],
+        sizes[last] - sizes[middle],
+        own[last] - own[middle],
+        words[last] - words[middle],
+        np.where(probes.answer >= 0, probes.sizes[probes.answer], 0),
+        np.where(probes.answer >= 0, probes.own_sizes[probes.answer], 0),
+        np.where(probes.passage >= 0, probes.sizes[probes.passage], 0),
+        probes.options > 0,
+        probes.shares_stem,
+        probes.is_follow_up,
+    )
 
 
-@kernel
-def _verdicts_of_copies(probes: Probes) -> Array:
-    verdicts, sizes = np.empty(len(probes.passage), np.int64), np.empty(ROLES, np.int64)
-    for probe in range(len(verdicts)):
-        start, end = probes.offsets[probe], probes.offsets[probe + 1]
-        size_roles(probes.roles, probes.widths, start, end, sizes)
-        verdicts[probe] = _judge(sizes, sizes, ROLES, probes.owns_stem[probe], sizes.sum())[1]
-    return verdicts
+class Surroundings(NamedTuple):
+    """Questions about the row's unfolded text. Each takes the pairs to ask about, as a mask."""
+
+    set_apart: Callable[[Bools], I8]
+    """On how many sides a line's end, a quote or a colon bounds the stem."""
+    states_answer: Callable[[Bools], Bools]
+    """Whether the row gives the answer as its answer, rather than only having that word."""
 
 
-def overlap_can_judge(probes: Probes) -> Array:
-    """Probes that would be flagged if a row held them whole."""
-    verdicts = _verdicts_of_copies(probes)
-    has_passage = (probes.passage >= 0) & (verdicts[probes.passage] == LEAK)
-    return (verdicts == LEAK) | ((verdicts == NEEDS_PASSAGE) & has_passage)  # type: ignore[no-any-return]
+def _is_light_edit(words: I64, held: I64, gaps: I64, spare: float = 0) -> Bools:
+    """Few places differ, and each by about a word. The root allows for chance in a short text."""
+    lost = words - held
+    return (
+        (gaps <= _EDITS_PER_WORD * words + 0.6 + spare)
+        & (lost <= 0.15 * words + 0.3 * np.sqrt(words) + 0.3 + spare)
+        & (lost <= 1.8 * gaps + 2.5)
+    )
 
 
-@inline
-def _cover(
-    probes: Probes, first: int, end: int, after: Array, depth: Array, held: Array, step: int
-) -> None:
-    """Lay a gram over every place where the item has it, or lift it off."""
-    while end >= 0:
-        for i in range(end + 1 - probes.spans[first + end], end + 1):
-            if (depth[i] == 0) | (depth[i] + step == 0):
-                held[probes.roles[first + i]] += step * probes.widths[first + i]
-            depth[i] += step
-        end = after[end]
+def judge(held: Evidence, whole: Extent, around: Surroundings) -> I8:
+    """A `Reason` for each pair."""
+    size, own_size = whole.stem + whole.options, whole.own_stem + whole.own_options
+    found, own = held.stem + held.options, held.own_stem + held.own_options
+    has_stem = held.stem == whole.stem
+    is_own_stem = whole.has_own_stem
+    has_passage = (whole.passage > 0) & (held.passage >= _PASSAGE_SHARE * whole.passage)
+    is_bare = ~whole.has_options & is_own_stem
+
+    is_copy = has_stem & (held.options == whole.options)
+    is_copy &= np.where(whole.has_options, size >= SET_APART, is_bare & (size >= ANYWHERE))
+
+    is_answered = has_stem & (whole.answer > 0) & (held.answer == whole.answer)
+    is_answered &= whole.stem + whole.answer >= WITH_ITS_ANSWER
+    # A short answer is in any long text by chance, so beside a common stem it must be stated.
+    is_telling = (is_own_stem & (whole.own_stem >= TELLING)) | (whole.own_answer >= TELLING)
+    is_answered &= is_telling | around.states_answer(is_answered & ~is_telling & ~is_copy)
+
+    # Other numbers make another problem, unless they are one change among many.
+    is_renumbered = held.stem_renumbered >= np.where(held.stem_gaps <= 2, 1, 2)
+    stem_is_near = _is_light_edit(whole.stem_words, held.stem_words, held.stem_gaps, spare=1.5)
+    stem_is_near &= held.weakest_stem >= 40
+    all_is_near = (
+        stem_is_near
+        & (own >= _OWN_SHARE * own_size - 4 * SYLLABLE)
+        & _is_light_edit(
+            whole.stem_words + whole.option_words,
+            held.stem_words + held.option_words,
+            held.stem_gaps + held.option_gaps,
+        )
+    )
+    is_edited = (
+        all_is_near
+        & (found >= 0.65 * size)
+        & np.where(
+            whole.has_options,
+            (found >= OWN_IN_EDITED) & (held.options >= 0.4 * whole.options),
+            is_bare & (own >= OWN_IN_EDITED),
+        )
+    )
+    with_passage = has_passage & stem_is_near & (held.stem >= np.minimum(whole.stem, 5 * SYLLABLE))
+    with_passage &= (held.stem > 0) & (has_stem | (held.options >= 0.6 * whole.options))
+    is_long_stem = is_own_stem & (held.own_stem >= STEM_ALONE)
+    is_long_stem &= has_stem | (held.stem >= 0.9 * whole.stem) & stem_is_near & ~is_renumbered & (
+        held.options < 0.3 * whole.options
+    )
+
+    is_settled = is_copy | is_answered | with_passage | is_long_stem
+    may_stand_alone = np.where(whole.has_options, whole.own_stem >= STEM_AS_QUESTION, True)
+    sides = around.set_apart(has_stem & is_own_stem & may_stand_alone & ~is_settled)
+    rules = {
+        Reason.COPY: is_copy,
+        Reason.WITH_ANSWER: is_answered,
+        Reason.WITH_PASSAGE: with_passage,
+        Reason.EDITED: is_edited & ~is_renumbered,
+        Reason.STEM: is_long_stem | (sides == 2) & (whole.stem >= SET_APART),
+        Reason.OTHER_NUMBERS: is_edited,
+        Reason.SHORT: has_stem & is_bare & ((sides > 0) | (whole.stem >= WITH_ITS_ANSWER)),
+        Reason.STEM_ONLY: is_own_stem
+        & (held.stem >= np.where(stem_is_near, 0.75, 0.85) * whole.stem)
+        & (held.own_stem >= OWN_IN_EDITED),
+        Reason.PARTLY: (found >= _REVIEW_SHARE * size)
+        & (held.weakest_stem >= 50)
+        & (own >= OWN_IN_EDITED)
+        & (own >= _OWN_SHARE * own_size),
+    }
+    rules[Reason.PARTLY] |= (
+        (score(held, whole) >= _STRONG_SCORE) & (own >= TELLING) & (own >= _OWN_SHARE * own_size)
+    )
+    return np.select(list(rules.values()), list(rules), Reason.NONE).astype(np.int8)
 
 
-@kernel
-def best_window(probes: Probes, probe: int, codes: Array) -> tuple[float, int, float]:
-    """The highest score, verdict and share of the stem of any window of folded text.
+def score(held: Evidence, whole: Extent) -> F64:
+    """The share of the stem and options that is held. A few syllables alone cannot reach 1."""
+    return (held.stem + held.options) / np.maximum(whole.stem + whole.options, SET_APART)  # type: ignore[no-any-return]
 
-    The window slides once over the text, so the time is linear in its length.
-    """
-    first, length = probes.offsets[probe], probes.offsets[probe + 1] - probes.offsets[probe]
-    table = np.zeros(power_of_two(4 * length + 1), np.uint64)
-    ends, after = np.full(len(table), -1, np.int32), np.empty(length, np.int32)
-    sizes, held = np.zeros(ROLES, np.int64), np.zeros(ROLES, np.int64)
-    gram_bits, kinds, roles = np.full(GRAM_BITS, GRAM_BITS), 1, FIRST_OPTION
-    for i in range(length):
-        role, gram, span = probes.roles[first + i], probes.grams[first + i], probes.spans[first + i]
-        sizes[role] += probes.widths[first + i]
-        roles = max(roles, role + 1)
-        if gram != 0:
-            slot = slot_of(table, gram)
-            table[slot], after[i], ends[slot] = gram, ends[slot], i
-            bits = 0
-            for at in range(first + i + 1 - span, first + i + 1):
-                bits += bits_of(probes.codes[at])
-            if bits < GRAM_BITS and bits not in gram_bits[:kinds]:  # a whole short stem or option
-                gram_bits[kinds], kinds = bits, kinds + 1
 
-    hits = np.empty((len(codes) * kinds, 3), np.int32)  # place, slot, and bytes that it adds
-    counts, depth = np.zeros(len(table), np.int32), np.zeros(length, np.int32)
-    window, gram, seen, dropped = window_of(probes, probe), u64(0), 0, 0
-    score, verdict, stem, supplied = 0.0, UNPROVEN, 0, 0
-    unmatched = u64(0)  # for each of the last characters, a bit per byte that no hit has added
-    for place in range(len(codes)):
-        gram = roll(gram, codes[place])
-        unmatched = unmatched << u64(2) | u64(1 if codes[place] < 128 else 3)
-        for kind in range(kinds):
-            slot = slot_of(table, gram & (~u64(0) >> u64(GRAM_BITS - gram_bits[kind])))
-            if table[slot] == 0:
-                continue
-            while dropped < seen and hits[dropped, 0] <= place - window:
-                old, supplied = hits[dropped, 1], supplied - hits[dropped, 2]
-                counts[old] -= 1
-                if counts[old] == 0:
-                    _cover(probes, first, ends[old], after, depth, held, -1)
-                dropped += 1
-            added = unmatched & ~(~u64(0) << u64(2 * probes.spans[first + ends[slot]]))
-            hits[seen, 0], hits[seen, 1], hits[seen, 2] = place, slot, popcount(added)
-            supplied, unmatched, seen = supplied + hits[seen, 2], unmatched ^ added, seen + 1
-            counts[slot] += 1
-            if counts[slot] == 1:
-                _cover(probes, first, ends[slot], after, depth, held, 1)
-            here, proof = _judge(held, sizes, roles, probes.owns_stem[probe], supplied)
-            score, verdict, stem = max(score, here), max(verdict, proof), max(stem, held[STEM])
-    return score, verdict, stem / max(sizes[STEM], 1)
+def reasons_for_copies(whole: Extent) -> I8:
+    """What each probe would get if a row were its exact copy."""
+    zeros = np.zeros(len(whole.stem), np.int64)
+    same = {name: getattr(whole, name) for name in Evidence._fields if name in Extent._fields}
+    held = Evidence(**dict.fromkeys(Evidence._fields, zeros) | same | {"weakest_stem": zeros + 100})
+    return judge(held, whole, Surroundings(lambda asked: asked * np.int8(2), lambda asked: asked))

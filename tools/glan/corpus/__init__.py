@@ -1,1 +1,1 @@
-"""A source as checked batches of rows, and the one pass that feeds every scan."""
+"""Sources as one corpus: its rows, their fields and roles, and the one pass over them."""

@@ -1,19 +1,32 @@
 """Which rows and columns of a source to read."""
 
+import codecs
 from dataclasses import dataclass
+from typing import Annotated
+
+from glan.errors import GlanError
+from glan.options import Options
 
 PUBLISHED = "daekeun-ml/GLAN-qna-kr-300k"
 
 
 @dataclass(frozen=True, kw_only=True)
-class SourceOptions:
-    source_config: str | None = None
-    """The config of a folder or repo to read, in place of its default one."""
-    source_split: str | None = None
-    """One split to read, in place of all."""
-    revision: str | None = None
-    """A branch, tag or commit of a Hub source."""
-    question_column: str | None = None
-    """The column that holds questions, if it has no usual name."""
-    answer_column: str | None = None
-    """The column that holds answers, if it has no usual name."""
+class SourceOptions(Options):
+    """Source"""
+
+    source_config: Annotated[str | None, "The config to read, in place of the default one."] = None
+    source_split: Annotated[str | None, "One split to read, and to treat as train."] = None
+    revision: Annotated[str | None, "A branch, tag or commit of a Hub source."] = None
+    question_column: Annotated[str | None, "The column of questions, if its name is unusual."] = (
+        None
+    )
+    answer_column: Annotated[str | None, "The column of answers, if its name is unusual."] = None
+    encoding: Annotated[str | None, "The encoding of text files that are not Unicode."] = None
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        try:
+            codecs.lookup(self.encoding or "utf-8")
+            "".encode(self.encoding or "utf-8")
+        except LookupError:
+            raise GlanError(f"--encoding {self.encoding} is unknown. Try cp949.") from None

@@ -1,94 +1,65 @@
-"""The approximate search: datasketch's MinHash, banded for recall, and verified exactly."""
-
-from functools import partial
+"""The approximate sketch: datasketch's MinHash, banded for recall. Its pairs are verified."""
 
 import numpy as np
 from datasketch import MinHash
 
-from glan.corpus.batch import Batch
-from glan.corpus.reader import Corpus
-from glan.dedup.join import candidate_pairs, jaccards
-from glan.dedup.sketch import Index, Sketches, fill_bitmap, signature, size_classes
-from glan.kernel import Array, kernel, mix, u64
+from glan.dedup.sketch import Sketches, fill_bitmap, posting
+from glan.kernels.arrays import I64, U64
+from glan.kernels.compiling import kernel
+from glan.kernels.lanes import WORDS
+from glan.kernels.words import mix, u64
+from glan.text.texts import Texts
 from glan.text.trigrams import shingle_all
 
 _PERMUTATIONS = 128
 _RECALL = 0.99
-_WORDS = 8
+_TRIGRAMS_AT_ONCE = 10_000
+"""datasketch makes a dense matrix of them."""
 
 
-def _recall(threshold: float, width: int) -> float:
+def recall(threshold: float, width: int) -> float:
+    """The chance that a pair at the threshold agrees in some band of `width` minima."""
     return 1 - (1 - threshold**width) ** (_PERMUTATIONS // width)
 
 
+def band_width(threshold: float) -> int:
+    """datasketch's own bands balance false positives, and miss most pairs near the threshold."""
+    widths = range(1, _PERMUTATIONS + 1)
+    return max((width for width in widths if recall(threshold, width) >= _RECALL), default=1)
+
+
 @kernel
-def _hashed(keys: Array) -> Array:
+def _hashed(keys: U64) -> U64:
     for i in range(len(keys)):
         keys[i] = mix(keys[i])
     return keys
 
 
 @kernel
-def _band(minima: Array, width: int, hashes: Array, offsets: Array) -> tuple[Array, Array]:
+def _band(minima: U64, width: int, hashes: U64, offsets: I64, rows: I64) -> Sketches:
     bands = _PERMUTATIONS // width
-    signatures = np.empty((len(minima), bands), np.uint64)
-    bitmaps = np.zeros((len(minima), _WORDS), np.uint64)
-    for row in range(len(minima)):
+    entries = np.empty((len(rows), 3), np.int32)
+    postings = np.empty((len(rows), bands), np.uint64)
+    bitmaps = np.zeros((len(rows), WORDS), np.uint64)
+    for entry, row in enumerate(rows):
         for band in range(bands):
             content = u64(0)
-            for value in minima[row, band * width : (band + 1) * width]:
+            for value in minima[entry, band * width : (band + 1) * width]:
                 content = mix(content + value)
-            signatures[row, band] = signature(0, band, bands, content)
-        fill_bitmap(hashes[offsets[row] :], offsets[row + 1] - offsets[row], bitmaps[row])
-    return signatures, bitmaps
+            postings[entry, band] = posting(0, band, content, False, entry)
+        fill_bitmap(hashes[offsets[row] : offsets[row + 1]], bitmaps[entry])
+        entries[entry] = row, offsets[row + 1] - offsets[row], 1
+    return Sketches(entries, postings.ravel(), bitmaps.ravel())
 
 
-def _scan(width: int, seed: int, batch: Batch) -> tuple[Array, Array, Array]:
-    keys, offsets = shingle_all(batch.composed("question"))
-    hashes = _hashed(keys)
+def minhash_sketch(texts: Texts, width: int, seed: int) -> Sketches:
+    keys, offsets = shingle_all(texts)
+    hashes, rows = _hashed(keys), np.flatnonzero(np.diff(offsets))
     blank = MinHash(_PERMUTATIONS, seed=seed, hashfunc=int)
-    minima = np.empty((batch.rows, _PERMUTATIONS), np.uint64)
-    for row in range(batch.rows):
-        sketch = blank.copy()
-        for start in range(offsets[row], offsets[row + 1], 10_000):  # each makes a dense matrix
-            sketch.update_batch(
-                (hashes[start : min(start + 10_000, offsets[row + 1])] >> 32).tolist()
-            )
-        minima[row] = sketch.hashvalues
-    return np.diff(offsets).astype(np.int32), *_band(minima, width, hashes, offsets)
-
-
-class MinHashSearch:
-    packages = ("datasketch",)
-
-    def __init__(self, corpus: Corpus, threshold: float, seed: int) -> None:
-        # datasketch's own bands balance false positives, and miss most pairs near the threshold.
-        widths = [w for w in range(1, _PERMUTATIONS + 1) if _recall(threshold, w) >= _RECALL]
-        width = max(widths, default=1)
-        self.recall, self.scanner = _recall(threshold, width), partial(_scan, width, seed)
-        self._corpus, self._threshold = corpus, size_classes(threshold, 1).threshold
-        self._partials: list[tuple[Array, Array, Array]] = []
-
-    def merge(self, partial: tuple[Array, Array, Array], first_row: int) -> None:
-        self._partials.append(partial)
-
-    def pairs(self, rows: Array) -> tuple[Array, Array, Array]:
-        """Candidate pairs among these rows, scored on text that is read again."""
-        sizes, signatures, bitmaps = map(np.concatenate, zip(*self._partials, strict=True))
-        self._partials.clear()
-        rows = rows[sizes[rows] > 0]
-        zeros = np.zeros(len(rows), np.int32)
-        sketches = Sketches(
-            rows=rows.astype(np.int32),
-            sizes=sizes[rows],
-            visiting=zeros,
-            signature_counts=zeros + signatures.shape[1],
-            signatures=signatures[rows].ravel(),
-            bitmap_words=zeros + _WORDS,
-            bitmaps=bitmaps[rows].ravel(),
-        )
-        runtime = self._corpus.runtime
-        firsts, seconds = candidate_pairs(Index.of([sketches]), self._threshold, runtime)
-        involved, places = np.unique([firsts, seconds], return_inverse=True)
-        texts = Batch(self._corpus.take(involved)).composed("question")
-        return firsts, seconds, jaccards(texts, places[0], places[1], runtime)
+    minima = np.empty((len(rows), _PERMUTATIONS), np.uint64)
+    for entry, row in enumerate(rows):
+        sketch, own = blank.copy(), hashes[offsets[row] : offsets[row + 1]]
+        for start in range(0, len(own), _TRIGRAMS_AT_ONCE):
+            sketch.update_batch((own[start : start + _TRIGRAMS_AT_ONCE] >> 32).tolist())
+        minima[entry] = sketch.hashvalues
+    return _band(minima, width, hashes, offsets, rows)

@@ -1,131 +1,161 @@
-"""Groups of identical questions, near pairs between the groups, and the clusters that they form."""
+"""Groups of identical prompts, near pairs between the groups, and the clusters that they form."""
 
 from collections import Counter
+from collections.abc import Callable
 from functools import partial
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 
 from glan.corpus.batch import Batch
-from glan.corpus.reader import Corpus, Scanner, sample_ids
-from glan.dedup.exact import ExactSearch
+from glan.corpus.mixture import Corpus, sample_ids
+from glan.corpus.repeats import first_rows, repeat_keys
+from glan.corpus.sweep import first_batches
+from glan.dedup.components import components
+from glan.dedup.dense import dense_pairs
+from glan.dedup.join import SHARES, Entries, by_share, candidate_pairs, jaccards
 from glan.dedup.options import DedupOptions
-from glan.kernel import Array, i64, inline, kernel, u64
+from glan.dedup.sketch import (
+    BLOCKS,
+    ENTRY_BITS,
+    ROW,
+    SLACK,
+    Sketches,
+    rarities,
+    size_classes,
+    sketch,
+)
+from glan.dedup.spool import Spool
+from glan.errors import require
+from glan.kernels.arrays import F64, I64, U64, Bools, marks_of, offsets_of, table_of
 from glan.manifest.common import Protocol, SourceInfo, versions
 from glan.manifest.duplicates import Clusters, DedupMethod, Duplicates
 from glan.manifest.io import table_digest
-from glan.text.arrays import to_arrow
-from glan.text.hashing import xxh64
-from glan.text.normalise import spaced
-from glan.text.utf8 import Texts, longest
+from glan.text.texts import Texts, strings
 
 PAPER_ROWS = 5000
+_SAMPLE_ROWS = 4000
 
 
-@kernel
-def _identities(texts: Texts) -> Array:
-    """Two 64-bit hashes of each question's normal form."""
-    codes = np.empty(longest(texts.offsets) + 1, np.uint32)
-    as_bytes, found = codes.view(np.uint8), np.empty((len(texts.offsets) - 1, 2), np.uint64)
-    for row in range(len(found)):
-        size = 4 * spaced(texts, row, codes)
-        for seed in range(2):
-            found[row, seed] = xxh64(as_bytes, 0, size, u64(seed))
-    return found
+class _Partial(NamedTuple):
+    keys: U64
+    questions: Texts
+    sketches: Sketches
+    shares: I64
+    """Where each share of the postings starts."""
 
 
-@kernel
-def _first_rows(identities: Array) -> Array:
-    """For each row, the first one with the same identity."""
-    slots, firsts = np.full(2 * len(identities), -1, np.int64), np.empty(len(identities), np.int64)
-    for row in range(len(identities)):
-        slot = i64(identities[row, 0] % u64(len(slots)))
-        while slots[slot] >= 0 and (
-            identities[slots[slot], 0] != identities[row, 0]
-            or identities[slots[slot], 1] != identities[row, 1]
-        ):
-            slot = (slot + 1) % len(slots)
-        firsts[row] = slots[slot] = row if slots[slot] < 0 else slots[slot]
-    return firsts
+def _scan(sketcher: Callable[[Texts], Sketches], batch: Batch) -> _Partial:
+    sketches = sketcher(batch.question)
+    postings, shares = by_share(sketches.postings)
+    return _Partial(
+        repeat_keys(batch), batch.question, sketches._replace(postings=postings), shares
+    )
 
 
-@inline
-def _root(parents: Array, row: int) -> int:
-    while parents[row] != row:
-        parents[row] = parents[parents[row]]
-        row = parents[row]
-    return row
+def _sketcher(
+    corpus: Corpus, options: DedupOptions, seed: int
+) -> tuple[Callable[[Texts], Sketches], float]:
+    """The method's sketch, and its chance of finding a pair at the threshold."""
+    if options.method == "minhash":
+        from glan.dedup import minhash  # datasketch imports scipy
 
-
-@kernel
-def _components(rows: int, firsts: Array, seconds: Array) -> Array:
-    """Each row's lowest connected row."""
-    parents = np.arange(rows)
-    for pair in range(len(firsts)):
-        a, b = _root(parents, firsts[pair]), _root(parents, seconds[pair])
-        parents[max(a, b)] = min(a, b)
-    for row in range(rows):
-        parents[row] = parents[parents[row]]
-    return parents
-
-
-def _scan(search: Scanner, batch: Batch) -> tuple[Array, Any]:
-    return _identities(batch.composed("question")), search(batch)
+        width = minhash.band_width(options.threshold)
+        return partial(minhash.minhash_sketch, width=width, seed=seed), minhash.recall(
+            options.threshold, width
+        )
+    head = [batch.question.to_arrow() for batch in first_batches(corpus, _SAMPLE_ROWS)]
+    rarity = rarities(Texts.from_arrow(pa.concat_arrays([strings([]), *head])))
+    return partial(sketch, classes=size_classes(options.threshold), rarity=rarity), 1.0
 
 
 class DedupScan:
     def __init__(self, corpus: Corpus, options: DedupOptions, seed: int) -> None:
-        self._options, self._seed = options, seed
-        if options.method == "minhash":
-            from glan.dedup.minhash import MinHashSearch  # datasketch imports scipy
+        self._options, self._seed, self._runtime = options, seed, corpus.runtime
+        sketcher, self._recall = _sketcher(corpus, options, seed)
+        self.scanner = partial(_scan, sketcher)
+        half = options.memory * 1e9 / 2
+        self._text = Spool(np.uint8, half)
+        self._shares = [Spool(np.uint64, half / SHARES) for _ in range(SHARES)]
+        self._keys, self._bitmaps = Spool(np.uint64), Spool(np.uint64)
+        self._entries, self._text_ends = Spool(np.int32), Spool(np.int64)
+        self._text_ends.append(np.zeros(1))
 
-            self._search: Any = MinHashSearch(corpus, options.threshold, seed)
-        else:
-            self._search = ExactSearch(corpus, options.threshold)
-        self._identities: list[Array] = []
-        self.scanner = partial(_scan, self._search.scanner)
+    def merge(self, partial: _Partial, first_row: int) -> None:
+        entries, postings, bitmaps = partial.sketches
+        first_entry = self._entries.size // entries.shape[1]
+        require(
+            first_entry + len(entries) < 1 << ENTRY_BITS,
+            "dedup takes about 100 million rows at most.",
+        )
+        postings = postings + np.uint64(first_entry)
+        for share, start, end in zip(
+            self._shares, partial.shares, partial.shares[1:], strict=False
+        ):
+            share.append(postings[start:end])
+        self._entries.append(entries + first_row * (np.arange(3) == ROW))
+        self._bitmaps.append(bitmaps)
+        self._keys.append(partial.keys)
+        self._text_ends.append(partial.questions.offsets[1:] + self._text.size)
+        self._text.append(partial.questions.data)
 
-    def merge(self, partial: tuple[Array, Any], first_row: int) -> None:
-        self._identities.append(partial[0])
-        self._search.merge(partial[1], first_row)
+    def _near_pairs(self, is_searched: Bools) -> tuple[I64, I64, F64, I64]:
+        """Both rows and the score of each, and the rows whose pairs are not all listed."""
+        threshold, lines = self._options.threshold, self._entries.take().reshape(-1, 3)
+        entries = Entries(lines, offsets_of(lines[:, BLOCKS]), self._bitmaps.take(), is_searched)
+        firsts, seconds, is_dense = candidate_pairs(
+            entries, self._shares, threshold - SLACK, self._runtime
+        )
+        del entries, lines
+        texts = Texts.over(self._text.view(), self._text_ends.take())
+        scores = jaccards(texts, firsts, seconds, self._runtime)
+        near = scores >= threshold
+        dense = dense_pairs(texts, np.flatnonzero(is_dense), threshold, self._runtime)
+        self._text = Spool(np.uint8)
+        joined = (
+            np.append(a[near], b) for a, b in zip((firsts, seconds, scores), dense, strict=False)
+        )
+        return *joined, dense.skipping  # type: ignore[return-value]
 
     def finish(
         self, source: SourceInfo, protocol: Protocol = "full"
     ) -> tuple[Duplicates, dict[str, pa.Table]]:
-        rows, groups = np.arange(source.rows), _first_rows(np.concatenate(self._identities))
-        compared = sample_ids(source.rows, PAPER_ROWS, self._seed) if protocol == "paper" else rows
-        is_searched = np.zeros(source.rows, np.bool_)
-        is_searched[groups[compared]] = True
-        firsts, seconds, scores = self._search.pairs(rows[is_searched])
-        near, repeats = scores >= self._options.threshold, rows[groups != rows]
-        row_a = np.concatenate([groups[repeats], firsts[near]])
-        row_b = np.concatenate([repeats, seconds[near]])
-        scores, order = (
-            np.concatenate([np.ones(len(repeats)), scores[near]]),
-            np.lexsort((row_b, row_a)),
+        groups = first_rows(self._keys.take().reshape(-1, 2))
+        compared = min(source.rows, PAPER_ROWS) if protocol == "paper" else source.rows
+        searched = (
+            groups[sample_ids(source.rows, compared, self._seed)] if protocol == "paper" else groups
         )
-        labels = _components(source.rows, row_a, row_b)
+        firsts, seconds, scores, skipping = self._near_pairs(marks_of(searched, source.rows))
+        repeats = np.flatnonzero(groups != np.arange(source.rows))
+        row_a, row_b = np.append(groups[repeats], firsts), np.append(repeats, seconds)
+        order = np.argsort(row_a << 32 | row_b)
+        labels = components(source.rows, row_a, row_b)
         sizes = np.bincount(labels)
-        members = rows[sizes[labels] > 1]
-        pairs = _table(row_a=row_a[order], row_b=row_b[order], jaccard=scores[order])
-        clusters = _table(row=members, cluster=labels[members])
-        tables = {"duplicates.parquet": pairs, "clusters.parquet": clusters}
-        both_sampled = len(compared) * (len(compared) - 1) / max(source.rows * (source.rows - 1), 1)
+        members = np.flatnonzero(sizes[labels] > 1)
+        all_scores = np.append(np.ones(len(repeats)), scores)
+        tables = {
+            "duplicates.parquet": table_of(
+                row_a=row_a[order], row_b=row_b[order], jaccard=all_scores[order]
+            ),
+            "clusters.parquet": table_of(row=members, cluster=labels[members]),
+        }
+        both_sampled = compared * (compared - 1) / max(source.rows * (source.rows - 1), 1)
         manifest = Duplicates(
             source=source,
             method=DedupMethod(
                 seed=self._seed,
-                versions=versions(*self._search.packages),
+                versions=versions(*["datasketch"] * (self._options.method == "minhash")),
                 protocol=protocol,
                 name=self._options.method,
                 threshold=self._options.threshold,
-                rows_compared=len(compared),
-                recall=self._search.recall * (both_sampled or 1),
+                rows_compared=compared,
+                recall=self._recall * (both_sampled or 1),
             ),
-            exact_groups=int(np.count_nonzero(np.bincount(groups) > 1)),
+            exact_groups=int(marks_of(groups[repeats], source.rows).sum()),
             redundant_rows=len(repeats),
-            near_pairs=int(near.sum()),
+            near_pairs=len(firsts),
+            dense_clusters=int(marks_of(labels[skipping], source.rows).sum()),
             clusters=Clusters(
                 count=int(np.count_nonzero(sizes > 1)),
                 rows=len(members),
@@ -134,7 +164,3 @@ class DedupScan:
             tables={name: table_digest(table) for name, table in tables.items()},
         )
         return manifest, tables
-
-
-def _table(**columns: Array) -> pa.Table:
-    return pa.Table.from_arrays([to_arrow(values) for values in columns.values()], list(columns))

@@ -73,7 +73,7 @@ def guess_domain(label: str) -> Guess:
 
 
 def _count_subjects(batch: Batch) -> Counter[str]:
-    return Counter(batch.column("subject").drop_null().to_pylist())
+    return Counter(batch.roles.subject.drop_null().to_pylist())
 
 
 class SubjectScan:

@@ -8,7 +8,7 @@ from heapq import heapify, heappop, heappush
 from itertools import count
 from typing import Annotated, Any
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
 LEVELS = tuple(range(100, 1000, 100))
 SUBJECTS_ASKED = 10
@@ -17,33 +17,38 @@ _DRAWS = 300
 
 
 class _Reply(BaseModel):
-    # Servers enforce the schema's limits. A reply from one that does not is still of use.
     model_config = ConfigDict(
         str_strip_whitespace=True, json_schema_extra={"additionalProperties": False}
     )
 
 
-def _several(most: int) -> Any:
-    return Field(min_length=1, json_schema_extra={"maxItems": most})
+def _not_empty(members: list[Any]) -> list[Any]:
+    if not members:
+        raise ValueError("the list is empty")
+    return members
+
+
+_SEVERAL = AfterValidator(_not_empty)
+"""Checked here, since Azure excludes `minItems` and `maxItems` from strict schemas."""
 
 
 class Subject(_Reply):
     subject: str
     level: Annotated[int, Field(json_schema_extra={"enum": list(LEVELS)})]
-    subtopics: Annotated[list[str], _several(6)]
+    subtopics: Annotated[list[str], _SEVERAL]
 
 
 class Subjects(_Reply):
-    subjects: Annotated[list[Subject], _several(SUBJECTS_ASKED)]
+    subjects: Annotated[list[Subject], _SEVERAL]
 
 
 class Session(_Reply):
     name: str
-    concepts: Annotated[list[str], _several(6)]
+    concepts: Annotated[list[str], _SEVERAL]
 
 
 class Syllabus(_Reply):
-    sessions: Annotated[list[Session], _several(12)]
+    sessions: Annotated[list[Session], _SEVERAL]
 
 
 @dataclass(frozen=True)

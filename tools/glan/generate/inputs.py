@@ -25,9 +25,10 @@ _VARIABLES: dict[str, dict[str, Any]] = {
 def read_disciplines(options: GenerateOptions) -> list[str]:
     """In a seeded order, since a small run takes only the first few."""
     path = Path(options.disciplines or str(files("glan.generate") / "disciplines.txt"))
+    require(path.is_file(), f"--disciplines {path}: no such file.")
     with reading(str(path)):
         lines = (
-            b"".join(utf8_chunks(DataFile(path, str(path)))).decode(errors="replace").splitlines()
+            b"".join(utf8_chunks(DataFile.local(path))).decode("utf-8-sig", "replace").splitlines()
         )
     names = list(
         dict.fromkeys(line.strip() for line in lines if line.strip() and not line.startswith("#"))

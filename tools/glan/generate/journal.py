@@ -7,7 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from glan.errors import GlanError, require
-from glan.manifest.common import FORMAT
+
+FORMAT = 1
 
 
 class Journal:

@@ -13,21 +13,26 @@ from typing import Any, TypeVar
 from pydantic import BaseModel, ValidationError
 
 from glan.generate.curriculum import SUBJECTS_ASKED, Assigner, Homework, Subject, Subjects, Syllabus
-from glan.generate.endpoint import Endpoint
+from glan.generate.endpoint import Endpoint, without_reasoning
 from glan.generate.inputs import Prompts
 from glan.generate.journal import Journal
 from glan.generate.options import GenerateOptions
 from glan.runtime import Runtime
-from glan.text.faults import refusals
 from glan.text.labels import label_key
-from glan.text.utf8 import Texts
+from glan.text.refusals import refusals
+from glan.text.texts import Texts
 
 Plan = TypeVar("Plan", bound=BaseModel)
 JSON_ATTEMPTS = 3
 SPARE_HOMEWORK = 0.5
 """How much more than --rows may be tried, to replace what is left out."""
 _ROWS_PER_SUBJECT = 4
-_ENDINGS = {"length": "truncated", "content_filter": "filtered", "refusal": "refused"}
+_ENDINGS = {
+    "length": "truncated",
+    "content_filter": "filtered",
+    "refusal": "refused",
+    "too_long": "too_long",
+}
 
 
 class _Stopped(Exception):
@@ -42,6 +47,14 @@ def _fault(reply: dict[str, Any]) -> str | None:
         return "refused" if refusals(Texts.of([text]))[0] else None
     except UnicodeError:
         return "malformed"
+
+
+def _row(entry: dict[str, Any]) -> dict[str, Any]:
+    """A journal from 0.1.0 may still hold reasoning."""
+    texts = {"question": entry["row"]["question"], "answer": entry["text"]}
+    return dict(entry["row"]) | {
+        name: without_reasoning(text).strip() for name, text in texts.items()
+    }
 
 
 def _parsed(kind: type[Plan], text: str) -> Plan | None:
@@ -93,7 +106,7 @@ class Generator:
     def rows(self) -> list[dict[str, Any]]:
         answered = (entry for entry in self._stored("answer") if not entry["fault"])
         ordered = sorted(answered, key=lambda entry: tuple(entry["key"][:0:-1]))
-        return [entry["row"] | {"answer": entry["text"].strip()} for entry in ordered]
+        return [_row(entry) for entry in ordered]
 
     def left_out(self) -> dict[str, int]:
         return dict(
@@ -255,7 +268,7 @@ class Generator:
         )
 
     def _answer(self, asked: dict[str, Any]) -> dict[str, Any]:
-        variables = asked["course"] | {"question": asked["text"].strip()}
+        variables = asked["course"] | {"question": without_reasoning(asked["text"]).strip()}
         row = {name: variables[name] for name in ("question", "subject", "level", "subtopics")}
         return self._reply(("answer", *asked["key"][1:]), variables, lambda text: None, row=row)
 

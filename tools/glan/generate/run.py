@@ -8,8 +8,9 @@ from typing import Any
 import yaml
 from filelock import FileLock, Timeout
 
+from glan.digests import sha256
 from glan.errors import GlanError, require
-from glan.files import sha256
+from glan.files import record_file, replacing_ours, require_ours
 from glan.generate.inputs import Prompts, read_disciplines
 from glan.generate.journal import Journal
 from glan.generate.options import GenerateOptions
@@ -39,13 +40,23 @@ def _facts(settings: dict[str, Any]) -> dict[str, Any]:
     }
 
 
-def _write_rows(path: Path, rows: list[dict[str, Any]], journal: Journal) -> None:
-    draft = path.with_name(f".{path.name}")
-    with draft.open("w", encoding="utf-8", newline="\n") as file:
+def _write_rows(path: Path, rows: list[dict[str, Any]]) -> None:
+    with replacing_ours(path) as draft, draft.open("w", encoding="utf-8", newline="\n") as file:
         file.writelines(json.dumps(row, ensure_ascii=False) + "\n" for row in rows)
-    if (receipt := ("rows", sha256(draft))) not in journal.entries:
-        journal.add(receipt)
-    draft.replace(path)
+
+
+def _require_our_files(out: Path, journal: Journal, dry_run: bool) -> None:
+    rows = out / _ROWS
+    # 0.1.0 noted the digest of its rows in the journal, which moves to the folder's record here.
+    if rows.is_file() and ("rows", digest := sha256(rows)) in journal.entries:
+        if not dry_run:
+            record_file(rows, digest)
+    else:
+        require_ours(rows)
+    require(
+        journal.entries or not (out / _FACTS).exists(),
+        f"{out / _FACTS} exists, and glan did not write it. Move it, or choose another --out.",
+    )
 
 
 def run_generator(
@@ -58,21 +69,14 @@ def run_generator(
     }
     settings["prompts"] = prompts.sources
 
-    def resumed() -> tuple[Journal, Generator]:
+    def resumed() -> Generator:
         journal = Journal(out / _JOURNAL, settings)
-        for path, is_ours in (
-            (rows_file, lambda: ("rows", sha256(rows_file)) in journal.entries),
-            (out / _FACTS, lambda: journal.entries),
-        ):
-            require(
-                not path.exists() or is_ours(),
-                f"{path} was edited, or glan did not write it. Move it, or choose another --out.",
-            )
-        return journal, Generator(options, disciplines, prompts, journal, runtime)
+        _require_our_files(out, journal, dry_run)
+        return Generator(options, disciplines, prompts, journal, runtime)
 
     try:
         if dry_run:
-            generator = resumed()[1]
+            generator = resumed()
             return Generated(
                 rows_file,
                 options.rows,
@@ -82,12 +86,12 @@ def run_generator(
             )
         out.mkdir(parents=True, exist_ok=True)
         with FileLock(out / ".lock", timeout=0):
-            journal, generator = resumed()
+            generator = resumed()
             try:
                 generator.run()
             finally:
                 if rows := generator.rows():
-                    _write_rows(rows_file, rows, journal)
+                    _write_rows(rows_file, rows)
                 if rows and not (out / _FACTS).exists():  # after that it is the user's to edit
                     (out / _FACTS).write_text(
                         yaml.safe_dump(_facts(settings), allow_unicode=True, sort_keys=False),

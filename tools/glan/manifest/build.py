@@ -5,8 +5,9 @@ from typing import Annotated, Any, ClassVar
 from pydantic import StringConstraints
 
 from glan.manifest.common import Manifest, Method, Model
+from glan.tables.layout import DATA_PATH
 
-DATA_PATH = r"^data/[a-z-]+/[a-z]+-\d{5}-[0-9a-f]{12}\.parquet$"
+REMOVED = "manifests/removed.parquet"
 
 
 class File(Model):
@@ -20,10 +21,16 @@ class Split(Model):
     rows: int
     files: list[File]
     existing: list[str] = []
-    """In a repo that is also the source, its own files, which raw names in place of a copy."""
+    """In a repo that is also the source, its owner's patterns, which stand in for a copy."""
 
     def paths(self) -> list[str]:
         return self.existing or [file.path for file in self.files]
+
+
+class Example(Model):
+    row: int
+    text: str
+    """Empty for a leak, since a release holds no benchmark text."""
 
 
 class Config(Model):
@@ -36,7 +43,11 @@ class Config(Model):
     seed: int = 0
     removed: dict[str, int] = {}
     """Rows by the first rule that removed them."""
+    examples: dict[str, list[Example]] = {}
+    """For each rule that removed over a fifth of the rows."""
     clipped_rows: int = 0
+    trimmed_rows: int = 0
+    """Rows from whose answer a stray end-of-text token was removed."""
     repeated_rows: int = 0
     """Copies that up-sampling added."""
     untranslated_tags: list[str] = []

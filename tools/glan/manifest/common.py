@@ -4,11 +4,15 @@ import unicodedata
 from importlib.metadata import version
 from typing import ClassVar, Final, Literal
 
+import numpy as np
+import pyarrow as pa
 from pydantic import BaseModel, ConfigDict
 
 from glan import __version__
+from glan.kernels.arrays import I64, to_arrow
+from glan.text.texts import strings
 
-FORMAT: Final = 1
+FORMAT: Final = 2
 
 Protocol = Literal["full", "paper"]
 
@@ -17,15 +21,58 @@ class Model(BaseModel):
     model_config = ConfigDict(frozen=True, defer_build=True, use_attribute_docstrings=True)
 
 
+class Origin(Model):
+    name: str
+    """A Hub id, or a file's or folder's own name."""
+    revision: str | None
+
+
+class FileInfo(Model):
+    name: str
+    first_row: int
+    rows: int
+    split: str
+    roles: list[str]
+
+
 class SourceInfo(Model):
     name: str
     revision: str | None
     rows: int
     fingerprint: str
-    """SHA-256 over a hash of each row's decoded values."""
+    """SHA-256 over a hash of each whole row."""
+    roles_fingerprint: str
+    """The same over each row's question, answer, turns and tags alone."""
     columns: list[str]
+    """Those of `raw`."""
+    roles: list[str]
+    """Those of the five that some row has, and `messages` if there are conversations."""
+    spoken_columns: list[str] = []
+    """Other columns that the question, the answer or the turns were read from."""
+    fields: dict[str, int] | None
+    """The texts at each path. None in a manifest from format 1, which read the roles alone."""
+    more_fields: int = 0
+    """Rare paths that were read, and are not listed."""
+    origins: list[Origin]
+    files: list[FileInfo]
+    not_read: list[str] = []
+    """Files, sheets, keys and fields of the sources that hold no rows or no text."""
+    more_not_read: int = 0
     options: dict[str, str] = {}
-    """The config, split and column names that it was read with, where given."""
+    """The config, split, column names and encoding that it was read with, where given."""
+
+    def has_rows_of(self, other: "SourceInfo") -> bool:
+        if self.fields is None or other.fields is None:
+            return self.roles_fingerprint == other.roles_fingerprint
+        return self.fingerprint == other.fingerprint
+
+    def file_indexes(self, rows: I64) -> I64:
+        """The file that holds each row."""
+        return np.searchsorted([file.first_row for file in self.files], rows, "right") - 1
+
+    def file_names(self, rows: I64) -> pa.Array:
+        names = strings(file.name for file in self.files).cast(pa.string())
+        return names.take(to_arrow(self.file_indexes(rows)))
 
 
 class Method(Model):
@@ -35,7 +82,7 @@ class Method(Model):
 
 class Manifest(Model):
     file: ClassVar[str]
-    format: Literal[1] = FORMAT
+    format: Literal[2] = FORMAT
     source: SourceInfo
 
 

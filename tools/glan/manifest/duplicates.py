@@ -27,8 +27,11 @@ class Duplicates(Manifest):
     method: DedupMethod
     exact_groups: int
     redundant_rows: int
-    """Rows whose question is identical to an earlier one."""
+    """Rows whose whole prompt is identical to an earlier one's."""
     near_pairs: int
+    """Those that duplicates.parquet lists."""
+    dense_clusters: int = 0
+    """Clusters with too many pairs to list. Their listed pairs connect them, so they are exact."""
     clusters: Clusters
     tables: dict[str, str]
     """A digest of the values in each Parquet table beside this file."""

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
@@ -16,7 +17,9 @@ from glan.manifest.build import Build
 from glan.manifest.common import FORMAT, Manifest, SourceInfo
 from glan.manifest.contamination import Contamination
 from glan.manifest.duplicates import Duplicates
+from glan.manifest.migration import from_format_1
 from glan.manifest.stats import Stats
+from glan.tables.columnar import read_parquet
 
 Kind = TypeVar("Kind", bound=Manifest)
 KINDS: tuple[type[Manifest], ...] = (Stats, Duplicates, Contamination, Build)
@@ -28,10 +31,14 @@ def manifest_files(
     """A manifest and its tables, by their paths in a release."""
     files = {manifest.file: manifest.model_dump_json(indent=2).encode() + b"\n"}
     for name, table in (tables or {}).items():
-        sink = pa.BufferOutputStream()
-        pq.write_table(table, sink, compression="zstd")
-        files[name] = sink.getvalue().to_pybytes()
+        files[name] = parquet_bytes(table)
     return {f"manifests/{name}": data for name, data in files.items()}
+
+
+def parquet_bytes(table: pa.Table) -> bytes:
+    sink = pa.BufferOutputStream()
+    pq.write_table(table, sink, compression="zstd")
+    return bytes(sink.getvalue())
 
 
 def table_digest(table: pa.Table) -> str:
@@ -51,6 +58,10 @@ def json_schemas() -> dict[str, str]:
     }
 
 
+class DamagedManifest(GlanError):
+    """Unlike one from a later version, it may be replaced."""
+
+
 @dataclass(frozen=True)
 class Manifests:
     """The manifests of a folder or repo."""
@@ -62,6 +73,13 @@ class Manifests:
     def has(self, kind: type[Manifest]) -> bool:
         return self.find(f"manifests/{kind.file}") is not None
 
+    def text(self, name: str) -> str:
+        """Any file of the release, or nothing if it is not there."""
+        try:
+            return path.read_bytes().decode("utf-8-sig") if (path := self.find(name)) else ""
+        except UnicodeDecodeError as error:
+            raise GlanError(f"{self.label}/{name} is not UTF-8. Save it as UTF-8.") from error
+
     def read(self, kind: type[Kind]) -> Kind | None:
         path, place = self.find(f"manifests/{kind.file}"), f"{self.label}/manifests/{kind.file}"
         if path is None:
@@ -69,26 +87,32 @@ class Manifests:
         try:
             content = json.loads(path.read_bytes())
             require(
-                (found := content.get("format")) == FORMAT,
-                f"{place} has format {found!r}, and this version of glan reads format {FORMAT}. "
+                (found := content["format"]) in (1, FORMAT),
+                f"{place} has format {found!r}, and this version of glan reads up to {FORMAT}. "
                 "Upgrade glan, or remove the file and run `glan refresh`.",
             )
-            return kind.model_validate(content)
+            return kind.model_validate(from_format_1(content) if found == 1 else content)
         except ValidationError as error:
             fault = first_problem(error)
-        except (ValueError, AttributeError):
-            fault = "not a JSON object"
-        raise GlanError(f"{place} is damaged ({fault}). Remove it and run `glan refresh`.")
+        except (ValueError, AttributeError, KeyError, TypeError, RecursionError):
+            fault = "not a manifest"
+        raise DamagedManifest(f"{place} is damaged ({fault}). Remove it and run `glan refresh`.")
 
     def of(self, kind: type[Kind], source: SourceInfo) -> Kind | None:
         """The manifest, if it was made from these very rows."""
-        manifest = self.read(kind)
-        return manifest if manifest and manifest.source.fingerprint == source.fingerprint else None
+        manifest = self.read_if_sound(kind)
+        return manifest if manifest and manifest.source.has_rows_of(source) else None
+
+    def read_if_sound(self, kind: type[Kind]) -> Kind | None:
+        """For a command that is about to replace it."""
+        with suppress(DamagedManifest):
+            return self.read(kind)
+        return None
 
     def table(self, manifest: Duplicates | Contamination, name: str) -> pa.Table:
         path = self.find(f"manifests/{name}")
         try:
-            table = pq.ParquetFile(pa.BufferReader(path.read_bytes())).read() if path else None
+            table = read_parquet(path) if path else None
         except (pa.ArrowException, OSError):
             table = None
         require(

@@ -51,6 +51,8 @@ class AnswerFaults(Model):
     loops: int
     refusals: int
     unfinished: int
+    empty: int = 0
+    """Rows without a question or an answer. Lengths and languages leave them out."""
 
 
 class StatsMethod(Method):
@@ -77,6 +79,8 @@ class Stats(Manifest):
     domains: dict[str, float]
     """Share of rows."""
     language: dict[str, LanguageMix]
+    languages: dict[str, int] = {}
+    """Questions and answers by ISO code, for Korean, English, Japanese and Chinese."""
     answers: AnswerFaults
     sample: dict[str, str | int | None]
     """The first row, with long text cut short."""

@@ -1,1 +1,1 @@
-"""The release folder, its card and its push."""
+"""The folder that a command writes, and the ways that rows leave it."""

@@ -9,64 +9,41 @@ import os
 import shutil
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
-from pathlib import Path, PurePosixPath
+from itertools import count
+from pathlib import Path
 from typing import Any
 
 from filelock import FileLock, Timeout
 
+from glan.card.rendering import CARDS
+from glan.digests import sha256
 from glan.errors import GlanError, require
-from glan.files import sha256
-from glan.manifest.common import FORMAT, SourceInfo
+from glan.files import RECORD, flush, read_record, record_bytes, write_bytes
 from glan.manifest.io import Manifests
-from glan.runtime import Runtime
+from glan.runtime import Reporting, Runtime
 
-RECORD = ".glan/files.json"
-"""The SHA-256 of each file that we wrote. A push leaves the same record in the repo."""
-CARDS = {"en": "README.md", "ko": "README.ko.md"}
-"""Shared with the user, who owns what lies outside our markers."""
 _STEPS = ".glan/steps.json"
 _JOURNAL = ".glan/commit.json"
 _STAGE = ".glan/stage"
-_OUR_FOLDERS = ("data", "manifests", "assets", "review")
+_EDITED = ".glan/edited"
+_OUR_FOLDERS = ("data/", "manifests/", "assets/", "review/", "cleaned/")
+_SHARED = (*CARDS.values(), RECORD, _STEPS, ".glan/.gitignore")
+"""Not in the record. The user owns what lies outside our markers in a card."""
 
 
 def is_release_path(name: str) -> bool:
-    """Records may come from a repo, so they must not reach outside our own folders."""
-    parts = PurePosixPath(name).parts
-    return len(parts) > 1 and parts[0] in _OUR_FOLDERS and ".." not in parts and "\\" not in name
-
-
-def read_record(path: Path | None) -> dict[str, str]:
-    if path is None:
-        return {}
-    try:
-        record = json.loads(path.read_bytes())
-        require(
-            record["format"] == FORMAT, f"{path} has format {record['format']!r}. Upgrade glan."
-        )
-        return {
-            name: str(digest) for name, digest in record["files"].items() if is_release_path(name)
-        }
-    except (ValueError, KeyError, TypeError, AttributeError) as error:
-        raise GlanError(
-            f"{path} is damaged. Restore it, or write the release to a new folder."
-        ) from error
-
-
-def record_bytes(files: Mapping[str, str]) -> bytes:
-    return json.dumps({"format": FORMAT, "files": files}, indent=2, sort_keys=True).encode() + b"\n"
-
-
-def flush(path: Path) -> None:
-    with path.open("r+b") as file:
-        os.fsync(file.fileno())
+    return name.startswith(_OUR_FOLDERS) and ".." not in name.split("/")
 
 
 class Release:
     """Reads see the staged files, so that later steps build on earlier ones."""
 
-    def __init__(self, root: Path, sources: Iterable[Path] = ()) -> None:
+    def __init__(
+        self, root: Path, sources: Iterable[Path] = (), reporting: Reporting | None = None
+    ) -> None:
         self.root, self.scratch = root, root / _STAGE
+        self.notify = (reporting or Reporting()).notify
+        self._edited: set[str] = set()
         self._sources = {path.resolve() for path in sources}
         self._staged: list[str] = []
         self._removed: set[str] = set()
@@ -82,12 +59,6 @@ class Release:
     def find(self, name: str) -> Path | None:
         path = (self.scratch if name in self._staged else self.root) / name
         return path if name not in self._removed and path.is_file() else None
-
-    def text(self, name: str) -> str:
-        try:
-            return path.read_bytes().decode("utf-8-sig") if (path := self.find(name)) else ""
-        except UnicodeDecodeError as error:
-            raise GlanError(f"{self.root / name} is not UTF-8. Save it as UTF-8.") from error
 
     def write(self, name: str, data: bytes) -> None:
         draft = self.scratch / "draft"
@@ -105,11 +76,14 @@ class Release:
 
     def adopt(self, name: str, draft: Path, digest: str) -> None:
         """Stage a finished file from the scratch folder."""
-        target, shared = self.root / name, not is_release_path(name)
+        target, shared = self.root / name, name in _SHARED
         self._removed.discard(name)
-        if name not in self._staged and target.is_file() and sha256(target) == digest:
+        present = sha256(target) if name not in self._staged and target.is_file() else None
+        if present == digest:
             draft.unlink()
         else:
+            if present and self.files.get(name, present) != present:
+                self._edited.add(name)
             require(
                 shared or name in self.files or not os.path.lexists(target),
                 f"{target} exists, and glan did not write it. Move it, or choose another --out.",
@@ -130,21 +104,13 @@ class Release:
         """Remove our files under a folder, except these."""
         for name in {name for name in self.files if name.startswith(folder)} - set(kept):
             self._spare_source(self.root / name)
+            if self.find(name) and not self.is_intact(name):
+                self._edited.add(name)
             del self.files[name]
             self._removed.add(name)
 
     def _spare_source(self, path: Path) -> None:
         require(path.resolve() not in self._sources, f"{path} is the source. Choose another --out.")
-
-    def recall_source(self, key: str) -> SourceInfo | None:
-        known = self._steps.get("source", {})
-        return SourceInfo.model_validate(known["info"]) if known.get("key") == key else None
-
-    def remember_source(self, key: str, info: SourceInfo) -> None:
-        self._steps["source"] = {"key": key, "info": info.model_dump()}
-
-    def has_run(self, step: str) -> bool:
-        return step in self._steps
 
     def is_current(self, step: str, key: str, runtime: Runtime) -> bool:
         """Whether the step last ran on these inputs, and its files are as it left them."""
@@ -155,7 +121,19 @@ class Release:
     def finish_step(self, step: str, key: str, names: Iterable[str]) -> None:
         self._steps[step] = {"key": key, "files": {name: self.files[name] for name in names}}
 
+    def _keep_edited(self) -> None:
+        """A file of ours that the user changed is set aside before it is replaced or removed."""
+        for name in sorted(self._edited):
+            places = (self.root / _EDITED / str(number) / name for number in count(1))
+            copy = next(place for place in places if not place.exists())
+            copy.parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy2(self.root / name, copy)
+            self.notify(
+                f"{self.root / name} was edited since glan wrote it. Your copy is now {copy}"
+            )
+
     def commit(self) -> None:
+        self._keep_edited()
         self.write(RECORD, record_bytes(self.files))
         self.write(_STEPS, json.dumps(self._steps).encode())
         self.write(".glan/.gitignore", b"*\n!files.json\n")
@@ -163,12 +141,10 @@ class Release:
         moves = sorted(
             self._staged, key=lambda name: (not name.startswith("data/"), name in CARDS.values())
         )
-        draft = self.scratch / "journal"
-        draft.write_text(json.dumps({"moves": moves, "removals": sorted(self._removed)}))
-        flush(draft)
-        draft.replace(self.root / _JOURNAL)
+        journal = {"moves": moves, "removals": sorted(self._removed)}
+        write_bytes(self.root / _JOURNAL, json.dumps(journal).encode())
         _roll_forward(self.root)
-        self._staged, self._removed = [], set()
+        self._staged, self._removed, self._edited = [], set(), set()
 
 
 def _roll_forward(root: Path) -> None:
@@ -176,13 +152,7 @@ def _roll_forward(root: Path) -> None:
         return
     journal = json.loads((root / _JOURNAL).read_bytes())
     for name in journal["moves"]:
-        is_ours = is_release_path(name) or name in (
-            *CARDS.values(),
-            RECORD,
-            _STEPS,
-            ".glan/.gitignore",
-        )
-        if is_ours and (root / _STAGE / name).exists():
+        if (is_release_path(name) or name in _SHARED) and (root / _STAGE / name).exists():
             (root / name).parent.mkdir(parents=True, exist_ok=True)
             (root / _STAGE / name).replace(root / name)
     for name in filter(is_release_path, journal["removals"]):
@@ -193,7 +163,9 @@ def _roll_forward(root: Path) -> None:
 
 
 @contextmanager
-def changing(root: Path, sources: Iterable[Path] = ()) -> Iterator[Release]:
+def changing(
+    root: Path, sources: Iterable[Path] = (), reporting: Reporting | None = None
+) -> Iterator[Release]:
     """Commits when the block ends without an error."""
     made = [folder for folder in (root / ".glan", root, *root.parents) if not folder.exists()]
     try:
@@ -203,7 +175,7 @@ def changing(root: Path, sources: Iterable[Path] = ()) -> Iterator[Release]:
                 _roll_forward(root)
                 shutil.rmtree(root / _STAGE, ignore_errors=True)
                 (root / _STAGE).mkdir()
-                release = Release(root, sources)
+                release = Release(root, sources, reporting)
                 yield release
                 release.commit()
             finally:

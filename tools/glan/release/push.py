@@ -1,32 +1,42 @@
 """What a push will change. Planning writes nothing, and refuses whatever could lose something."""
 
 import difflib
-import re
 from dataclasses import dataclass, replace
 
-from glan.corpus.options import SourceOptions
-from glan.corpus.reader import Corpus
-from glan.errors import GlanError, require
-from glan.files import sha256
-from glan.manifest.build import DATA_PATH, Build, Config, Split
+from glan import hub
+from glan.card.facts import FACTS, require_licence_ids
+from glan.card.readme import Readme
+from glan.card.rendering import CARDS, Card
+from glan.digests import sha256
+from glan.errors import require
+from glan.files import RECORD, read_record, record_bytes
+from glan.manifest.build import Build, Config
 from glan.manifest.common import Method, versions
+from glan.manifest.evidence import evidence_digest
 from glan.manifest.io import Manifests, manifest_files
-from glan.release.card import Card
-from glan.release.folder import CARDS, RECORD, Release, record_bytes
-from glan.release.readme import ConfigFiles, Readme
-from glan.release.remote import Content, Remote, content_digest
+from glan.release.build import require_one_test_set
+from glan.release.cards import stale_files
+from glan.release.folder import Release
+from glan.release.owner import owners_splits
 from glan.runtime import Runtime
-from glan.tables.source import Source, listed_files
+from glan.shape.configs import CONFIGS
+from glan.tables.layout import Listing
+
+_DECISIONS = "manifests/decisions.parquet"
+_IRREPLACEABLE = (FACTS, _DECISIONS)
+"""No command can compute these again."""
 
 
 @dataclass(frozen=True)
 class PushPlan:
-    remote: Remote
-    uploads: dict[str, Content]
+    remote: hub.Repo
+    uploads: dict[str, hub.Content]
     deletions: list[str]
     unchanged: list[str]
     card_diff: str
     message: str
+    readme: str
+    has_licence: bool
 
     @property
     def is_empty(self) -> bool:
@@ -39,9 +49,8 @@ class PushPlan:
         }
 
 
-def _require_sound(card: Card, with_data: bool, runtime: Runtime) -> None:
-    release = card.release
-    stale = card.stale()
+def _require_sound(release: Release, card: Card, with_data: bool, runtime: Runtime) -> None:
+    stale = stale_files(release, card)
     require(not stale, f"The card is stale ({', '.join(stale)}). Run `glan card {release.root}`.")
     for manifest in (card.duplicates, card.audit):
         if manifest:
@@ -62,157 +71,130 @@ def _require_sound(card: Card, with_data: bool, runtime: Runtime) -> None:
             )
 
 
-def _own_data(remote: Remote, card: Card, runtime: Runtime) -> dict[str, Split] | None:
-    """The splits that a bare `load_dataset` gives, if the repo's owner put them there.
+def _build_in_repo(
+    card: Card, remote: hub.Repo, listing: Listing, card_only: bool, runtime: Runtime
+) -> Build:
+    """The configs that the repo will hold: the release's, and the repo's own of the same rows."""
 
-    They stay, so the release must have been made from those very rows.
-    """
-    listing = remote.listing
-    if not listing.configs:
-        listing = replace(
-            listing,
-            names=[
-                n
-                for n in listing.names
-                if n not in remote.record and not n.startswith("manifests/")
-            ],
-        )
-    elif not listing.default_config:
-        return None
-    splits = listing.splits(None)
-    names = [name for group in splits.values() for name in group]
-    if all(re.match(DATA_PATH, name) for name in names):
-        return None
-    columns = {k: v for k, v in card.source.options.items() if k.endswith("_column")}
-    parts = {
-        split: Source(remote.repo, listed_files(listing, group)) for split, group in splits.items()
-    }
-    try:
-        found = Corpus(
-            Source(remote.repo, listed_files(listing, names)), SourceOptions(**columns), runtime
-        ).info
-    except GlanError as error:
-        raise GlanError(
-            f"{remote.repo} holds data that could not be compared with the release: {error}"
-        ) from error
-    require(
-        found.fingerprint == card.source.fingerprint,
-        f"The release was made from other rows ({card.source.name}, {card.source.rows:,}) "
-        "than those in "
-        f"{remote.repo} ({found.rows:,}). Run `glan refresh {remote.repo}`, or push to "
-        "another repo.",
+    def is_there(config: Config) -> bool:
+        files = [file for split in config.splits.values() for file in split.files]
+        return bool(files) and all(remote.digest(file.path) == file.sha256 for file in files)
+
+    own = owners_splits(listing, card.source, runtime)
+    pushed = Manifests(remote.name, listing.find).read_if_sound(Build)
+    earlier = (
+        pushed
+        if pushed and pushed.source.roles_fingerprint == card.source.roles_fingerprint
+        else None
     )
-    return {
-        split: Split(
-            rows=found.rows
-            if len(parts) == 1
-            else Corpus(part, SourceOptions(**columns), runtime).info.rows,
-            files=[],
-            existing=splits[split],
-        )
-        for split, part in parts.items()
+    require(
+        own or earlier or not card_only,
+        f"{remote.name} does not hold the rows that these figures describe. "
+        "Push without --card-only.",
+    )
+    configs = {
+        name: config for name, config in card.configs.items() if not card_only or is_there(config)
     }
+    # One that drops leaks by an earlier audit may hold rows that are now flagged.
+    current = (None, evidence_digest(card.audit, card.duplicates))
+    kept = {
+        name: config
+        for name, config in (earlier.configs.items() if earlier else ())
+        if name not in configs and config.evidence in current and is_there(config)
+    }
+    require_one_test_set(kept, {config.held_out for config in configs.values()})
+    configs |= kept | ({"raw": Config(columns=card.source.columns, splits=own)} if own else {})
+    require(configs, f"{remote.name} lacks the files of every config. Push without --card-only.")
+    require(
+        "raw" in configs or not (pushed and "raw" in pushed.configs),
+        f"This push would remove raw, the only full copy of the rows in {remote.name}. "
+        "Add it with `glan build --config raw`, or push to another repo.",
+    )
+    build = (
+        card.build
+        or earlier
+        or Build(source=card.source, method=Method(seed=0, versions=versions()))
+    )
+    ordered = {name: configs[name] for name in CONFIGS if name in configs}
+    return build.model_copy(update={"configs": ordered})
 
 
-def _card_in_repo(card: Card, remote: Remote, card_only: bool, runtime: Runtime) -> Card:
-    """The card with only the configs that the repo will hold, on the repo's own files."""
-    configs, own = dict(card.configs), _own_data(remote, card, runtime)
-    build = card.build
-    if card_only:
-        earlier = Manifests(remote.repo, remote.listing.find).of(Build, card.source)
-        require(
-            own or earlier,
-            f"{remote.repo} does not hold the rows that these figures describe. Push "
-            "without --card-only.",
-        )
-
-        def is_there(config: Config) -> bool:
-            return all(
-                remote.digest(file.path) == file.sha256
-                for split in config.splits.values()
-                for file in split.files
-            )
-
-        known = [*(earlier.configs.items() if earlier else ()), *configs.items()]
-        configs, build = (
-            {name: config for name, config in known if is_there(config)},
-            build or earlier,
-        )
-    if own:
-        configs = {"raw": Config(columns=card.source.columns, splits=own)} | {
-            n: c for n, c in configs.items() if n != "raw"
-        }
-    require(configs, f"{remote.repo} lacks the files of every config. Push without --card-only.")
-    blank = Build(source=card.source, method=Method(seed=0, versions=versions()))
-    return replace(card, build=(build or blank).model_copy(update={"configs": configs}))
-
-
-def _merged_cards(card: Card, remote: Remote, configs: ConfigFiles) -> dict[str, str]:
+def _merged_cards(card: Card, theirs: Manifests) -> dict[str, Readme]:
     """The repo's own text stays outside our markers. The local card's goes inside them."""
     cards = {}
     for language, name in CARDS.items():
-        local = Readme.parse(name, card.release.text(name))
-        theirs = Readme.parse(f"{name} in {remote.repo}", remote.text(name))
-        before, after = (
-            text * (text.strip() not in theirs.before + theirs.after)
-            for text in (local.before, local.after)
+        local = Readme.parse(name, card.manifests.text(name))
+        remote = Readme.parse(f"{name} in {theirs.label}", theirs.text(name))
+        require(
+            not remote.is_edited,
+            f"{remote.label} was edited between glan's markers, and a push would undo that. "
+            "On the Hub, move the edit outside them, and delete the markers and what they hold.",
         )
-        body = f"{before}{card.body(language, remote.repo)}{after}".rstrip("\n") + "\n"
+        owners = remote.before + remote.after
+        before, after = (
+            text * (text.strip() not in owners) for text in (local.before, local.after)
+        )
+        body = card.body(language, before + after + owners, theirs.label)
+        body = f"{before}{body}{after}".rstrip("\n") + "\n"
         if language != "en":
-            cards[name] = theirs.merged(body)
+            cards[name] = remote.merged(body)
             continue
-        theirs.require_room_for({n: files for n, files in configs.items() if n != "default"})
-        keys = {
-            key: value
-            for key, value in local.keys().items()
-            if key not in ("configs", "dataset_info")
-        }
-        cards[name] = theirs.merged(body, keys, configs)
+        keys = {k: v for k, v in local.keys().items() if k not in ("configs", "dataset_info")}
+        cards[name] = remote.merged(body, card.header() | keys, card.config_files())
     return cards
 
 
 def plan_push(release: Release, repo: str, card_only: bool, runtime: Runtime) -> PushPlan:
-    local = Card.of(release)
-    _require_sound(local, not card_only, runtime)
-    remote = Remote.look_up(repo)
-    card = _card_in_repo(local, remote, card_only, runtime)
-    assert card.build
-    wanted: dict[str, Content] = {
+    local = Card.of(release.manifests)
+    _require_sound(release, local, not card_only, runtime)
+    remote = hub.repo_to_write(repo)
+    listing = Listing(repo, list(remote.files), remote.fetch, remote.commit)
+    theirs, record = Manifests(repo, listing.find), read_record(listing.find(RECORD))
+    build = _build_in_repo(local, remote, listing, card_only, runtime)
+    # A release without facts of its own takes the repo's.
+    with_facts = Manifests(
+        local.manifests.label,
+        lambda n: release.find(n) or (listing.find(n) if n == FACTS else None),
+    )
+    card = replace(local, build=build, manifests=with_facts)
+
+    wanted: dict[str, hub.Content] = {
         name: release.root / name
         for name in release.files
         if name.startswith(("manifests/", "assets/")) and release.find(name)
     }
-    wanted |= manifest_files(card.build)
-    digests = {name: content_digest(content) for name, content in wanted.items()}
-    digests |= {file.path: file.sha256 for file in card.build.files()}
+    wanted |= manifest_files(build)
+    digests = {name: sha256(content) for name, content in wanted.items()}
+    digests |= {file.path: file.sha256 for file in build.files()}
     changed = [name for name, digest in digests.items() if remote.digest(name) != digest]
-    for name in changed:
+    for name in (name for name in changed if name in remote.files):
         require(
-            name not in remote.files or name in remote.record,
-            f"{repo} has its own {name}, which a push would replace. Move it, or push to "
-            "another repo.",
+            name in record,
+            f"{repo} has its own {name}, which a push would replace. Move it, or push elsewhere.",
+        )
+        require(
+            remote.digest(name) == record[name],
+            f"{name} was edited in {repo}, and a push would undo that. Run `glan refresh {repo}` "
+            "to take over edited facts; for any other file, remove it there first.",
         )
     # A file that was edited in the repo since is no longer ours to delete.
     leftover = {
-        name: digest
-        for name, digest in remote.record.items()
-        if name not in digests and remote.digest(name) == digest
+        n: digest for n, digest in record.items() if n not in digests and remote.digest(n) == digest
     }
-    kept = {
-        name: digest for name, digest in leftover.items() if card_only and name.startswith("data/")
-    }
+    kept = {n: digest for n, digest in leftover.items() if n in _IRREPLACEABLE}
+
     uploads = {name: wanted.get(name, release.root / name) for name in changed}
-    diff: list[str] = []
-    for name, text in (
-        _merged_cards(card, remote, card.config_files())
-        | {RECORD: record_bytes(digests | kept).decode()}
-    ).items():
-        if (old := remote.text(name)) != text:
-            uploads[name] = text.encode()
-            if name != RECORD:
-                diff += difflib.unified_diff(
-                    old.splitlines(), text.splitlines(), f"{repo}/{name}", name, lineterm=""
-                )
+    cards, diff = _merged_cards(card, theirs), list[str]()
+    for name, readme in cards.items():
+        if (old := theirs.text(name)) != readme.text:
+            uploads[name] = readme.text.encode()
+            diff += difflib.unified_diff(
+                old.splitlines(), readme.text.splitlines(), f"{repo}/{name}", name, lineterm=""
+            )
+    if record != digests | kept:
+        uploads[RECORD] = record_bytes(digests | kept)
+    licence = cards[CARDS["en"]].keys().get("license")
+    require_licence_ids("The card's header", licence)
     return PushPlan(
         remote,
         uploads,
@@ -220,4 +202,6 @@ def plan_push(release: Release, repo: str, card_only: bool, runtime: Runtime) ->
         sorted(digests.keys() - uploads.keys()),
         "\n".join(diff),
         f"Update the {'card' if card_only else 'release'} of {card.source.rows:,} rows",
+        cards[CARDS["en"]].text,
+        bool(licence),
     )

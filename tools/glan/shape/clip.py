@@ -89,19 +89,19 @@ def _whole_characters(text: str, end: int) -> int:
     return end
 
 
-def _inside_fence(text: str, fence: _Span, limit: int) -> Cut | None:
+def _inside_fence(text: str, fence: _Span, limit: int, may_split_line: bool) -> Cut | None:
     """The whole lines of code that fit; part of one only if nothing precedes the fence."""
     body, room = text.find("\n", fence.start) + 1, limit - len(fence.closer)
     if not 0 < body < room:
         return None
     end = text.rfind("\n", body, room + 1)
-    if end < 0 and not text[: fence.start].strip():
+    if end < 0 and may_split_line and not text[: fence.start].strip():
         end = _whole_characters(text, room)
     return Cut(end, fence.closer) if end > 0 and text[body:end].strip() else None
 
 
 def _boundaries(text: str, limit: int) -> Iterator[int]:
-    """Places to cut, best first."""
+    """Ends of paragraphs, sentences and lines to cut at, best first."""
 
     def backwards(mark: str, reach: int) -> Iterator[int]:
         at = limit + len(mark)
@@ -112,13 +112,16 @@ def _boundaries(text: str, limit: int) -> Iterator[int]:
         line = text[text.rfind("\n", 0, end) + 1 : end].strip()
         return line.startswith("#") or line.rstrip("*").endswith(":")
 
-    near = int(_SENTENCE_REACH * limit)
-    yield from (
-        end for end in backwards("\n\n", int(_PARAGRAPH_REACH * limit)) if not introduces(end)
-    )
-    lines = [end for end in backwards("\n", near) if text[end - 1] != "\n" and not introduces(end)]
-    yield from sorted([*sentence_ends(text, max(near - 4, 0), limit), *lines], reverse=True)
-    yield from backwards(" ", near)
+    def ends_after(start: int) -> list[int]:
+        lines = [
+            end for end in backwards("\n", start) if text[end - 1] != "\n" and not introduces(end)
+        ]
+        return sorted([*sentence_ends(text, max(start - 4, 0), limit), *lines], reverse=True)
+
+    paragraphs = backwards("\n\n", int(_PARAGRAPH_REACH * limit))
+    yield from (end for end in paragraphs if not introduces(end))
+    yield from ends_after(int(_SENTENCE_REACH * limit))
+    yield from ends_after(0)  # a short answer that is whole beats a long one that is not
 
 
 def clip(text: str, limit: int, loop_start: int = -1) -> Cut:
@@ -136,13 +139,21 @@ def clip(text: str, limit: int, loop_start: int = -1) -> Cut:
 
     if span := around(reach):
         must_cut = span.closer and span.start < _PARAGRAPH_REACH * reach
-        if must_cut and (cut := _inside_fence(text, span, min(limit, reach + len(span.closer)))):
+        room = min(limit, reach + len(span.closer))
+        if must_cut and (cut := _inside_fence(text, span, room, may_split_line=not at_loop)):
             return cut
         reach = span.start
-    elif at_loop:
-        return Cut(len(text[: _whole_characters(text, reach)].rstrip()))
-    end = next((end for end in _boundaries(text, reach) if not around(end)), None)
-    if end is None:
-        end = _whole_characters(text, reach)
+    if (
+        at_loop
+        and reach == loop_start
+        and sentence_ends(text, max(reach - 5, 0), reach)[-1:] == [reach]
+    ):
+        end: int | None = reach
+    else:
+        end = next((end for end in _boundaries(text, reach) if not around(end)), None)
+    if end is None and not at_loop:  # one sentence fills the whole budget
+        space = text.rfind(" ", int(_SENTENCE_REACH * reach), reach + 1)
+        end = space if space > 0 else _whole_characters(text, reach)
         end = span.start if (span := around(end)) else end
-    return Cut(len(text[:end].rstrip()))
+    kept = text[: end or 0].rstrip()
+    return Cut(len(kept) if not at_loop or any(map(str.isalpha, kept)) else 0)

@@ -25,7 +25,7 @@ CONFIGS = {
                 drop_unfinished=True,
                 test_share=TEST_SHARE,
             ),
-            chat=True,
+            format="prompt-completion",
         ),
     )
 }

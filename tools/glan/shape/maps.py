@@ -4,8 +4,9 @@ import os
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
-from glan.corpus.cells import text_cells
+from glan.corpus.fields import leaves_of
 from glan.errors import GlanError, require
+from glan.tables.records import as_text, column_key
 from glan.tables.source import open_source
 from glan.tables.spreadsheet import unguarded
 from glan.text.labels import DOMAINS, label_key
@@ -20,8 +21,11 @@ def _entries(source: Any, values: tuple[str, ...]) -> Iterator[tuple[str, str, s
         yield from (("the map", str(key), str(value)) for key, value in source.items())
         return
     for shard in open_source(source).shards(frozenset(_KEYS + values)):
-        table = shard.table()
-        cells = {name: text_cells(shard, table, name).to_pylist() for name in table.column_names}
+        with shard.naming_faults():
+            leaves_of(records := shard.read())
+        cells = {
+            column_key(n): as_text(column).to_pylist() for n, column in records.columns.items()
+        }
         key, value = (
             next((name for name in names if name in cells), None) for names in (_KEYS, values)
         )
@@ -32,9 +36,9 @@ def _entries(source: Any, values: tuple[str, ...]) -> Iterator[tuple[str, str, s
                     unguarded(label or ""),
                     unguarded(text or ""),
                 )
-        elif table.num_rows == 1 and shard.label.lower().endswith(".json"):  # {"label": "value"}
+        elif records.rows == 1 and shard.label.lower().endswith(".json"):  # {"label": "value"}
             yield from ((shard.label, label, column[0] or "") for label, column in cells.items())
-        elif table.num_rows:
+        elif records.rows:
             raise GlanError(
                 f"{shard.label} needs a header with the columns "
                 f"{_KEYS[values != _TRANSLATIONS]} and "

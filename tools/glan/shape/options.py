@@ -1,12 +1,12 @@
 """The builder's options. One that is left unset takes the config's own value."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 from glan.errors import require
-from glan.flags import flag
+from glan.options import Data, Options, Place, Typed, flag, listed
 
 Format = Literal["messages", "prompt-completion", "alpaca", "sharegpt"]
 BUCKETS = ("short", "medium", "long", "extreme")
@@ -14,71 +14,68 @@ BUCKET_EDGES = (512, 2048, 8192)
 TEST_SHARE = 0.02
 
 _BUDGETS = ("max_answer_chars", "max_answer_tokens", "max_example_tokens")
-_CHOICES = {
-    "overlong": ("clip", "drop"),
-    "stratify": ("level", "domain"),
-    "tags": ("keep", "mask", "translate"),
-}
 
 
 @dataclass(frozen=True, kw_only=True)
-class ShapeOptions:
-    max_answer_chars: int | None = None
-    """The longest answer, in characters."""
-    max_answer_tokens: int | None = None
-    """The longest answer, in the tokenizer's tokens."""
-    max_example_tokens: int | None = None
-    """The longest example under the tokenizer's chat template. Give a trainer the same number."""
-    tokenizer: str | None = None
-    """A Hub id or a folder."""
-    overlong: Literal["clip", "drop"] | None = None
-    """What happens to a row over a budget."""
-    bucket_edges: Sequence[int] | None = None
-    """The longest short, medium and long answer, in characters."""
-    drop_loops: bool | None = None
-    """Drop answers that repeat themselves."""
-    drop_refusals: bool | None = None
-    """Drop answers that refuse."""
-    drop_unfinished: bool | None = None
-    """Drop answers that stop mid-sentence."""
-    drop_leaks: bool | None = None
-    """Drop rows that the audit flagged."""
-    drop_repeats: bool | None = None
-    """Keep one row of each cluster of duplicate questions."""
-    levels: Sequence[int] | None = None
-    """The levels to keep."""
-    domains: Sequence[str] | None = None
-    """The domains to keep."""
-    domain_map: Path | None = None
-    """A map from `glan domains`. Adds the domain column."""
-    stratify: Literal["level", "domain"] | None = None
-    """Give each level or domain equal rows, in a train and a test split."""
-    upsample: bool | None = None
-    """Equalise train by repeating rows, not by dropping them."""
-    test_share: float | None = None
-    """The share of rows to hold out."""
-    tags: Literal["keep", "mask", "translate"] | None = None
-    """What happens to subject and subtopics."""
-    tag_map: Path | None = None
-    """A glossary with the columns tag and translation."""
-    system_turn: bool | None = None
-    """Put the subject and level in a system turn."""
+class DropOptions(Options):
+    """Rows to drop"""
+
+    drop_loops: Annotated[bool | None, "Drop answers that repeat themselves."] = None
+    drop_refusals: Annotated[bool | None, "Drop answers that refuse."] = None
+    drop_unfinished: Annotated[bool | None, "Drop answers that were cut short."] = None
+    drop_repeats: Annotated[bool | None, "Keep one row of those with the same whole prompt."] = None
+    drop_near: Annotated[bool | None, "Drop rows that are near duplicates of a kept row."] = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class ShapeOptions(DropOptions):
+    """Configs"""
+
+    drop_leaks: Annotated[bool | None, "Drop rows that the audit flagged."] = None
+    max_answer_chars: Annotated[int | None, "The longest answer, in characters."] = None
+    max_answer_tokens: Annotated[int | None, "The longest answer, in the tokenizer's tokens."] = (
+        None
+    )
+    max_example_tokens: Annotated[
+        int | None, "The longest example under the chat template. Give a trainer the same number."
+    ] = None
+    tokenizer: Annotated[Place | None, "A Hub id or a folder."] = None
+    overlong: Annotated[Literal["clip", "drop"] | None, "What happens to a row over a budget."] = (
+        None
+    )
+    bucket_edges: Annotated[
+        Sequence[int] | None,
+        "The longest short, medium and long answer, in characters.",
+        Typed.SPACES,
+    ] = None
+    levels: Annotated[int | Sequence[int] | None, "The levels to keep.", Typed.SPACES] = None
+    domains: Annotated[str | Sequence[str] | None, "The domains to keep.", Typed.SPACES] = None
+    domain_map: Annotated[Data | None, "A map from `glan domains`. Adds the domain column."] = None
+    stratify: Annotated[
+        Literal["level", "domain"] | None,
+        "Give each level or domain equal rows, in train and test.",
+    ] = None
+    upsample: Annotated[bool | None, "Equalise train by repeating rows, not by dropping them."] = (
+        None
+    )
+    test_share: Annotated[float | None, "The share of rows to hold out."] = None
+    tags: Annotated[
+        Literal["keep", "mask", "translate"] | None, "What happens to subject and subtopics."
+    ] = None
+    tag_map: Annotated[Data | None, "A glossary with the columns tag and translation."] = None
+    system_turn: Annotated[bool | None, "Put the subject and level in a system turn."] = None
 
     def __post_init__(self) -> None:
-        for name, choices in _CHOICES.items():
-            require(
-                getattr(self, name) in (None, *choices),
-                f"{flag(name)} must be {' or '.join(choices)}.",
-            )
+        super().__post_init__()
         for name in _BUDGETS:
             value = getattr(self, name)
             require(
-                value is None or (isinstance(value, int) and value > 0),
+                value is None or value > 0,
                 f"{flag(name)} must be 1 or more.",
             )
         for name, kind in (("levels", int), ("bucket_edges", int), ("domains", str)):
             if (value := getattr(self, name)) is not None:
-                values = (value,) if isinstance(value, int | str) else tuple(value)
+                values = tuple(listed(value))
                 require(
                     values and all(isinstance(each, kind) for each in values),
                     f"{flag(name)} takes one or more {'names' if kind is str else 'integers'}.",
@@ -96,9 +93,7 @@ class ShapeOptions:
 
     @property
     def given(self) -> dict[str, Any]:
-        return {
-            f.name: getattr(self, f.name) for f in fields(self) if getattr(self, f.name) is not None
-        }
+        return {n: value for n, value in self.values(ShapeOptions).items() if value is not None}
 
     @property
     def has_budget(self) -> bool:
@@ -127,8 +122,20 @@ class Recipe:
 
     name: str
     options: ShapeOptions = ShapeOptions()
-    chat: bool = False
+    format: Format | None = None
+    """None for flat columns."""
     bucketed: bool = False
+    as_json: bool = False
+    """JSON can hold any turn, where Parquet needs one type for all."""
+
+    @property
+    def chat(self) -> bool:
+        return self.format is not None
+
+    @property
+    def is_for_training(self) -> bool:
+        """raw and `glan clean` give rows back as they came."""
+        return not (self.is_raw or self.name == "clean")
 
     @property
     def is_raw(self) -> bool:
@@ -140,7 +147,7 @@ class Recipe:
 
     @property
     def needs_clusters(self) -> bool:
-        return self.holds_out or bool(self.options.drop_repeats)
+        return self.holds_out or bool(self.options.drop_near)
 
     @property
     def clips(self) -> bool:
@@ -166,9 +173,12 @@ class Recipe:
             (merged.counts_tokens or not merged.tokenizer, "--tokenizer needs a token budget."),
             (merged.has_budget or not merged.overlong, "--overlong needs a length budget."),
             (merged.stratify or not merged.upsample, "--upsample needs --stratify."),
-            (merged.tag_map or merged.tags != "translate", "--tags translate needs --tag-map."),
             (
-                not merged.tag_map or merged.tags in (None, "translate"),
+                merged.tag_map is not None or merged.tags != "translate",
+                "--tags translate needs --tag-map.",
+            ),
+            (
+                not merged.tag_map is not None or merged.tags in (None, "translate"),
                 f"--tag-map contradicts tags = {merged.tags}.",
             ),
             (
@@ -177,7 +187,8 @@ class Recipe:
             ),
             (self.chat or not merged.system_turn, "--system-turn applies to sft and to export."),
             (
-                merged.domain_map or not (merged.domains or merged.stratify == "domain"),
+                merged.domain_map is not None
+                or not (merged.domains or merged.stratify == "domain"),
                 "Choosing or stratifying domains needs --domain-map. `glan domains` writes one.",
             ),
             (
@@ -204,4 +215,4 @@ class Recipe:
             ("system_turn",): self.chat,
         }
         unfit = {name: None for names, fits in concerns.items() if not fits for name in names}
-        return ShapeOptions() if self.is_raw else replace(options, **unfit)
+        return ShapeOptions() if self.is_raw else ShapeOptions(**options.given | unfit)

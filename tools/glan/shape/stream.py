@@ -2,7 +2,7 @@
 
 import tempfile
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import IO
 
@@ -10,9 +10,10 @@ import numpy as np
 import pyarrow as pa
 
 from glan.corpus.batch import Batch
-from glan.corpus.reader import Corpus
-from glan.shape.plan import Plan
-from glan.text.arrays import to_arrow, to_numpy
+from glan.corpus.sweep import Swept
+from glan.kernels.arrays import I64, table_of, to_arrow, to_numpy
+from glan.shape.select import Plan
+from glan.shape.transform import shaped, shaped_as_json
 
 _PILE_ROWS = 16_384
 _TABLE_ROWS = 1024
@@ -21,26 +22,33 @@ _TABLE_ROWS = 1024
 class SplitStream:
     """Feed it every batch, then drain it. A shuffled split waits on disk, in piles."""
 
-    def __init__(self, plan: Plan, split: str, scratch: Path | None = None) -> None:
-        self._plan, self._ids = plan, plan.splits[split]
+    def __init__(self, plan: Plan, ids: I64, scratch: Path | None = None) -> None:
+        self._plan, self._ids = plan, ids
         self._spill: IO[bytes] | None = None
         if plan.is_shuffled:
             self._positions = np.argsort(self._ids, stable=True)
             self._ids = self._ids[self._positions]
             self._spill = tempfile.TemporaryFile(dir=scratch)  # noqa: SIM115
+        self._schema = plan.schema
         self._piles: dict[int, list[tuple[int, int]]] = defaultdict(list)
 
     def feed(self, batch: Batch, first_row: int) -> Iterator[pa.Table]:
         start, end = np.searchsorted(self._ids, [first_row, first_row + batch.rows])
         if start == end:
             return
-        table = self._plan.table(batch, first_row, self._ids[start:end])
+        job = (self._plan, batch, first_row, self._ids[start:end])
+        table = (
+            table_of(line=shaped_as_json(*job))
+            if self._plan.shaper.recipe.as_json
+            else shaped(*job)
+        )
         if self._spill is None:
             yield table
             return
         by_position = np.argsort(self._positions[start:end])
         positions = self._positions[start:end][by_position]
         table = table.take(to_arrow(by_position)).append_column("position", to_arrow(positions))
+        self._schema = table.schema
         piles, firsts, sizes = np.unique(
             positions // _PILE_ROWS, return_index=True, return_counts=True
         )
@@ -51,10 +59,9 @@ class SplitStream:
     def drain(self) -> Iterator[pa.Table]:
         if self._spill is None:
             return
-        schema = self._plan.schema.append(pa.field("position", pa.int64()))
         with self._spill as spill:
             for pile in sorted(self._piles):
-                parts = (_read_part(spill, *place, schema) for place in self._piles.pop(pile))
+                parts = (_read_part(spill, *place, self._schema) for place in self._piles.pop(pile))
                 table = pa.Table.from_batches(parts).combine_chunks()
                 order, table = (
                     np.argsort(to_numpy(table["position"])),
@@ -69,8 +76,13 @@ def _read_part(spill: IO[bytes], offset: int, size: int, schema: pa.Schema) -> p
     return pa.ipc.read_record_batch(pa.py_buffer(spill.read(size)), schema)
 
 
-def split_tables(corpus: Corpus, plan: Plan, split: str, step: str) -> Iterator[pa.Table]:
-    stream = SplitStream(plan, split)
-    for first_row, batch in corpus.reread(step):
-        yield from stream.feed(batch, first_row)
+def split_tables(swept: Swept, plan: Plan, split: str) -> Iterator[pa.Table]:
+    """For a config in JSON, each table has the one column `line`."""
+    stream, batches = SplitStream(plan, plan.splits[split]), swept.reread(f"Writing {split}")
+    if plan.is_shuffled:  # its piles are written by one thread
+        fed: Iterator[Iterable[pa.Table]] = (stream.feed(batch, first) for first, batch in batches)
+    else:
+        fed = swept.corpus.runtime.map(lambda job: list(stream.feed(job[1], job[0])), batches)
+    for tables in fed:
+        yield from tables
     yield from stream.drain()

@@ -6,8 +6,8 @@ from functools import cache
 from itertools import islice
 from typing import Any
 
+from glan.digests import digest_of
 from glan.errors import GlanError, first_line, needs_extra, require
-from glan.files import digest_of
 from glan.shape.clip import Cut, clip
 
 _CHARS_PER_TOKEN = 64
@@ -53,9 +53,9 @@ class Tokenizer:
             f"--max-example-tokens needs a chat template, and {self.name} has none.",
         )
 
-    def chat(self, turns: list[dict[str, str]]) -> str:
+    def chat(self, turns: list[dict[str, Any]], tools: Any) -> str:
         try:
-            return str(self._chat.apply_chat_template(turns, tokenize=False))
+            return str(self._chat.apply_chat_template(turns, tools=tools, tokenize=False))
         except Exception as error:  # a template may raise anything, say for a system turn
             raise GlanError(
                 f"The chat template of {self.name} refused a row: {first_line(error)}."

@@ -2,74 +2,85 @@
 
 from collections.abc import Iterator
 from functools import partial
+from pathlib import Path
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from glan.tables.records import Records
 from glan.tables.shard import (
     SHARD_BYTES,
     SHARD_ROWS,
     DataFile,
     Shard,
-    keyed,
-    row_after,
+    numbered,
     rows_per_shard,
     table_shards,
-    wanted,
 )
 
 _OPTIONS = {"pre_buffer": False, "page_checksum_verification": True}
 
 
+def read_parquet(path: Path, columns: list[str] | None = None) -> pa.Table:
+    """A small file, whole. Arrow's threads stay out of it, so none can outlive the command."""
+    with pa.OSFile(bytes(path)) as stream:
+        return pq.ParquetFile(stream, **_OPTIONS).read(columns, use_threads=False)
+
+
+def open_parquet(file: DataFile) -> pq.ParquetFile:
+    return pq.ParquetFile(file.open_seekable(), buffer_size=1 << 20, **_OPTIONS)
+
+
+def parquet_tables(parquet: pq.ParquetFile) -> Iterator[pa.Table]:
+    """In order, and in pieces of bounded size however large a row group is."""
+    meta = parquet.metadata
+    size = sum(meta.row_group(i).total_byte_size for i in range(meta.num_row_groups))
+    batches = parquet.iter_batches(rows_per_shard(meta.num_rows, size), use_threads=False)
+    return (pa.Table.from_batches([batch]) for batch in batches)
+
+
 def parquet_shards(file: DataFile, known: frozenset[str]) -> Iterator[Shard]:
-    with file.open() as stream:
-        seekable = stream.seekable()
-    parquet = pq.ParquetFile(file.open_seekable(), buffer_size=1 << 20, **_OPTIONS)
-    meta, names = parquet.metadata, parquet.schema_arrow.names
-    columns = [names[i] for i in wanted(file.label, names, known)]
+    parquet = open_parquet(file)
+    meta = parquet.metadata
     groups = [meta.row_group(i) for i in range(meta.num_row_groups)]
-    if not seekable or any(
+    if file.compression or any(
         group.total_byte_size > 8 * SHARD_BYTES or group.num_rows > 16 * SHARD_ROWS
         for group in groups
     ):
-        step = rows_per_shard(meta.num_rows, sum(group.total_byte_size for group in groups))
-        batches = parquet.iter_batches(step, columns=columns, use_threads=False)
-        yield from table_shards(file.label, map(pa.table, batches), known)
+        yield from table_shards(file.label, parquet_tables(parquet))
         return
     first = before = rows = size = 0
     for end, group in enumerate(groups, 1):
-        rows, size = rows + group.num_rows, size + group.total_byte_size
+        rows += group.num_rows
+        size += group.total_byte_size
         if 2 * rows >= SHARD_ROWS or 2 * size >= SHARD_BYTES or end == len(groups):
-            read = partial(_read_groups, file, meta, range(first, end), columns)
-            yield Shard(file.label, read, partial(row_after, before))
-            first, before, rows, size = end, before + rows, 0, 0
+            read = partial(_read_groups, file, meta, range(first, end))
+            yield Shard(file.label, read, partial(numbered, "row", before + 1))
+            first, before = end, before + rows
+            rows = size = 0
 
 
-def _read_groups(
-    file: DataFile, meta: pq.FileMetaData, groups: range, columns: list[str]
-) -> pa.Table:
+def _read_groups(file: DataFile, meta: pq.FileMetaData, groups: range) -> Records:
     with file.open() as stream:
         parquet = pq.ParquetFile(stream, metadata=meta, **_OPTIONS)
-        return keyed(parquet.read_row_groups(groups, columns, use_threads=False))
+        return Records.from_table(parquet.read_row_groups(groups, use_threads=False))
 
 
-def parquet_rows(file: DataFile) -> int:
-    return int(pq.read_metadata(file.open_seekable()).num_rows)
+def open_arrow(file: DataFile) -> tuple[pa.Schema, Iterator[pa.Table], bool]:
+    """The schema and tables, and whether it is Feather's layout or `save_to_disk`'s stream."""
+    stream = file.open_seekable()
+    is_feather = stream.read(6) == b"ARROW1"
+    stream.seek(0)
+    options = pa.ipc.IpcReadOptions(use_threads=False)
+    reader = (pa.ipc.open_file if is_feather else pa.ipc.open_stream)(stream, options=options)
+    batches = map(reader.get_batch, range(reader.num_record_batches)) if is_feather else reader
+    return reader.schema, map(_checked, batches), is_feather
 
 
 def arrow_shards(file: DataFile, known: frozenset[str]) -> Iterator[Shard]:
-    """Both IPC layouts: Feather's file and the stream that `save_to_disk` writes."""
-    with file.open_seekable() as stream:
-        is_file = stream.read(6) == b"ARROW1"
-        stream.seek(0)
-        if is_file:
-            reader = pa.ipc.open_file(stream)
-            batches = map(reader.get_batch, range(reader.num_record_batches))
-        else:
-            batches = pa.ipc.open_stream(stream)
-        yield from table_shards(file.label, map(_checked, batches), known)
+    return table_shards(file.label, open_arrow(file)[1])
 
 
 def _checked(batch: pa.RecordBatch) -> pa.Table:
     batch.validate(full=True)  # IPC offsets are used as stored, and kernels trust them
-    return pa.table(batch)
+    return pa.Table.from_batches([batch])

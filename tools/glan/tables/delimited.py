@@ -1,174 +1,209 @@
-"""CSV and TSV. Every cell is text, exactly as written."""
+"""CSV and TSV. Every cell is text, exactly as written.
+
+Python's strict reader defines the result. Arrow's is ten times as fast but lets a stray quote
+swallow the rows after it, so it gets only the blocks in which every quote is in its place.
+"""
 
 import csv
-import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import islice
+from itertools import accumulate, islice
+from typing import NamedTuple
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv as pcsv
 
-from glan.errors import GlanError
-from glan.tables.blocks import count_lines, record_blocks, utf8_chunks
-from glan.tables.shard import (
-    HEADER_SEARCH_ROWS,
-    DataFile,
-    Shard,
-    column_key,
-    known_among,
-    wanted,
-)
+from glan.kernels.arrays import I64, U8, to_arrow, to_numpy
+from glan.tables.blocks import Block, after_bom, head_of, last_line_end, record_blocks
+from glan.tables.header import HEADER_SEARCH_ROWS, find_header, require_names, usual_width
+from glan.tables.records import BadRecords, Records, known_among, text_array
+from glan.tables.shard import MAX_RECORD_BYTES, DataFile, PassedOver, Shard
+from glan.text.texts import TEXT
 
-_QUOTED = rb'"[^"]*+(?:""[^"]*+)*+"'
-_END = rb"(?:\r\n|\n|\r(?!\Z))"
-_LINE = re.compile(rb"[^\r\n]*+(?:\r\n|\n|\r|\Z)")
 _SEPARATORS = ",\t;|"
+_BLANK = " \t\r\n\f"
+"""What Arrow's `\\s` matches. Both readers must skip the very same rows."""
+_UNCLOSED = "a quote opens and never closes"
+_STRAY = 'text follows a closing quote. Put the whole cell in quotes, and double each " inside it'
 
-
-class _StrayQuote(GlanError):
-    pass
+csv.field_size_limit(max(MAX_RECORD_BYTES, csv.field_size_limit()))
 
 
 @dataclass(frozen=True)
-class _Layout:
+class _Dialect:
     separator: str
-    names: list[str]
-    body: int
-    """Where the first row under the header starts."""
-    padded: bool
+    padded: bool = False
     """A space follows each separator."""
     quoting: bool = True
 
-    @property
-    def field(self) -> bytes:
-        bare = rb"[^%b\r\n]*+" % self.separator.encode()
-        pad = b" ?+" if self.padded else b""
-        return rb'%b(?:%b|(?!")%b)' % (pad, _QUOTED, bare) if self.quoting else bare
 
-    @property
-    def fields(self) -> bytes:
-        """Each field of a record but the last."""
-        return rb"(?:%b[%b])*+" % (self.field, self.separator.encode())
-
-    @property
-    def record(self) -> bytes:
-        return self.fields + self.field + _END
+class _Row(NamedTuple):
+    cells: list[str]
+    line: int
+    """Counted from 0 within the bytes that were read."""
+    start: int
+    end: int
+    fault: str | None = None
 
 
-def _find_layout(file: DataFile, known: frozenset[str]) -> _Layout | None:
-    """The header is the first line that names the most known columns, under any separator."""
-    choices, head = [], next(utf8_chunks(file))
-    for line in islice(_LINE.finditer(head), HEADER_SEARCH_ROWS):
-        text = line[0][:100_000].decode(errors="replace").rstrip("\r\n")
-        for separator in _SEPARATORS if text.strip() else "":
-            names = next(csv.reader([text], delimiter=separator, skipinitialspace=True))
-            padded = 0 < text.count(separator + " ") == text.count(separator)
-            rank = (known_among(names, known), len(names) > 1, -line.start(), len(names))
-            choices.append((rank, _Layout(separator, names, line.end(), padded)))
-    if not choices:
+def _rows(data: bytes, dialect: _Dialect, strict: bool = True) -> Iterator[_Row]:
+    """Each record that is not blank."""
+    lines = data.splitlines(keepends=True)
+    offsets = [0, *accumulate(map(len, lines))]
+    reader = csv.reader(
+        (line.decode(errors="surrogateescape") for line in lines),
+        delimiter=dialect.separator,
+        skipinitialspace=dialect.padded,
+        quoting=csv.QUOTE_MINIMAL if dialect.quoting else csv.QUOTE_NONE,
+        strict=strict,
+    )
+    while (first := reader.line_num) < len(lines):
+        try:
+            cells, fault = next(reader), None
+        except csv.Error as error:
+            cells, fault = [], _UNCLOSED if "end of data" in str(error) else _STRAY
+        if fault or any(cell.strip(_BLANK) for cell in cells):
+            yield _Row(cells, first, offsets[first], offsets[reader.line_num], fault)
+
+
+def _orderly_quotes(data: U8, dialect: _Dialect) -> I64 | None:
+    """Where the quotes are, if each opens a cell, closes one or is doubled. Otherwise None."""
+    if dialect.padded:
         return None
-    layout = max(choices, key=lambda choice: choice[0])[1]
-    # Spaces after the header's separators are padding only if the first row has them too.
-    padded_row = rb'\s*+(?:%b[%b](?=[ ",;\r\n]))++%b[\r\n]' % (
-        layout.field,
-        layout.separator.encode(),
-        layout.field,
-    )
-    return replace(
-        layout, padded=layout.padded and bool(re.match(padded_row, head[layout.body :] + b"\n"))
-    )
+    quotes = np.flatnonzero(data == ord('"')) if dialect.quoting else np.empty(0, np.int64)
+    opening, closing = quotes[::2], quotes[1::2]
+    neighbours = (data[opening[opening > 0] - 1], data[closing[closing < len(data) - 1] + 1])
+    allowed = list(f'"\r\n{dialect.separator}'.encode())
+    return quotes if np.isin(np.concatenate(neighbours), allowed).all() else None
 
 
-def _whole_records(label: str, layout: _Layout, data: bytes, line: int) -> int:
-    """Arrow's parser lets a stray quote swallow the rows after it, so quoting is checked here."""
-    records = re.match(rb"(?:%b)*+" % layout.record, data)
-    end = records.end() if records else 0
-    stray = rb"%b ?%b(?!\r?\Z)" % (layout.fields, _QUOTED)
-    if layout.quoting and re.compile(stray).match(data, end):
-        raise _StrayQuote(
-            f"{label}, line {line + count_lines(data[:end])}: text follows a closing quote. "
-            'Put the whole cell in quotes, and double each " inside it.'
-        )
+def _whole_records(dialect: _Dialect, data: U8) -> int:
+    end = last_line_end(data)
+    quotes = _orderly_quotes(data[:end], dialect)
+    if quotes is None:
+        rows = _rows(data[:end].tobytes(), dialect)
+        return next((row.start for row in rows if row.fault == _UNCLOSED), end)
+    while (before := int(np.searchsorted(quotes, end))) % 2:  # that line ends inside a cell
+        end = last_line_end(data[: quotes[before - 1] + 1])
     return end
 
 
-def _blocks(file: DataFile, layout: _Layout) -> Iterator[tuple[pa.Buffer, int]]:
-    return record_blocks(file, partial(_whole_records, file.label, layout), layout.body)
+def _find_layout(head: bytes, known: frozenset[str]) -> tuple[_Dialect, list[_Row], int] | None:
+    """The dialect, the first rows, and which of them is the header."""
+    choices = []
+    for separator in _SEPARATORS:
+        lenient = _rows(head, _Dialect(separator, padded=True), strict=False)
+        rows = list(islice(lenient, 2 * HEADER_SEARCH_ROWS))
+        if not rows:
+            return None
+        cells = [row.cells for row in rows]
+        index = find_header(cells, known)
+        width = len(cells[index])
+        # The right separator gives most rows the header's width.
+        regular = width > 1 and width == usual_width(cells[index:])
+        names = known_among(cells[index], known)
+        is_plain = width > 1 and index == 0 and all(len(row) == width for row in cells[:-1])
+        is_plain &= regular and len(cells) > 2
+        choices.append(
+            ((is_plain, names, regular, -index, width), _Dialect(separator), rows, index)
+        )
+    _, dialect, rows, index = max(choices, key=lambda choice: choice[0])
+    # Spaces after the header's separators are padding only if the first row has them too.
+    mark = dialect.separator.encode()
+    header, *body = (head[row.start : row.end] for row in rows[index : index + 2])
+    padded = 0 < header.count(mark) == header.count(mark + b" ") and all(
+        any(cell[:1] == " " for cell in next(_rows(row, dialect, strict=False)).cells[1:])
+        for row in body
+    )
+    return replace(dialect, padded=padded), rows, index
 
 
-def delimited_shards(file: DataFile, known: frozenset[str]) -> Iterator[Shard]:
-    layout = _find_layout(file, known)
+def _is_unquoted(file: DataFile, width: int, offset: int) -> bool:
+    """Spreadsheets quote their TSV, and most other programs do not.
+
+    It is unquoted if every line is a whole row, and quoting would break or join some of them.
+    """
+    has_stray_quote = False
+    for block in record_blocks(file, last_line_end, offset):
+        for line in block.data.to_pybytes().splitlines():
+            if line.count(b"\t") != width - 1 and line.strip():
+                return False
+            if not has_stray_quote and b'"' in line:
+                rows = _rows(line, _Dialect("\t"))
+                has_stray_quote = any(len(row.cells) != width for row in rows)
+    return has_stray_quote and width > 1
+
+
+def delimited_shards(file: DataFile, known: frozenset[str]) -> Iterator[Shard | PassedOver]:
+    head = head_of(file)
+    offset, line = after_bom(head), 1
+    layout = _find_layout(head[offset:], known)
     if layout is None:
         return
-    if layout.separator == "\t":  # spreadsheets quote their TSV; most other programs do not
-        try:
-            for _ in _blocks(file, layout):
-                pass
-        except _StrayQuote:
-            layout = replace(layout, quoting=False)
-    columns = wanted(file.label, layout.names, known)
-    for block, line in _blocks(file, layout):
-        read = partial(_parse, file.label, layout, columns, block, line)
-        yield Shard(file.label, read, partial(_line_of, layout, block, line))
-
-
-def _rows(layout: _Layout, block: pa.Buffer, line: int) -> Iterator[tuple[int, bytes]]:
-    """Each record that is not blank, with its line. Only errors need this."""
-    for record in re.findall(layout.record, block.to_pybytes()):
-        if not _is_blank(record.decode(errors="replace"), layout):
-            yield line, record
-        line += count_lines(record)
-
-
-def _is_blank(record: str, layout: _Layout) -> bool:
-    return not record.replace(layout.separator, "").replace('""', "").strip()
-
-
-def _line_of(layout: _Layout, block: pa.Buffer, line: int, row: int) -> str:
-    return f"line {next(islice(_rows(layout, block, line), row, None), (line,))[0]}"
-
-
-def _parse(
-    label: str, layout: _Layout, columns: list[int], block: pa.Buffer, line: int
-) -> pa.Table:
-    data = block
-    if layout.padded:
-        unpad = rb" ?(%b(?:[%b]|%b))" % (layout.field, layout.separator.encode(), _END)
-        data = pa.py_buffer(re.sub(unpad, rb"\1", block.to_pybytes()))
-    names = [str(i) for i in range(len(layout.names))]
-    try:
-        table = pcsv.read_csv(
-            pa.BufferReader(data),
-            pcsv.ReadOptions(use_threads=False, block_size=len(data) + 1, column_names=names),
-            pcsv.ParseOptions(
-                delimiter=layout.separator,
-                quote_char=layout.quoting and '"',
-                newlines_in_values=True,
-                invalid_row_handler=lambda row: "skip" if _is_blank(row.text, layout) else "error",
-            ),
-            pcsv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()), check_utf8=False),
+    dialect, rows, index = layout
+    names = list(file.column_names) or rows[index].cells
+    if not file.column_names:
+        require_names(file.label, names, known)
+        if index:
+            yield PassedOver(f"what stands above the header, which is line {rows[index].line + 1}")
+        line += len(head[offset : offset + rows[index].end].splitlines())
+        offset += rows[index].end
+    names = [name.encode(errors="replace").decode() for name in names]
+    if dialect.separator == "\t" and _is_unquoted(file, len(names), offset):
+        dialect = replace(dialect, quoting=False)
+    for block in record_blocks(file, partial(_whole_records, dialect), offset, line):
+        yield Shard(
+            file.label,
+            partial(_parse, dialect, names, block),
+            partial(_lines, dialect, block),
+            partial(_spans, dialect, block),
         )
-    except pa.ArrowInvalid as error:
-        cell = rb"%b(?:[%b]|%b)" % (layout.field, layout.separator.encode(), _END)
-        for at, record in _rows(layout, block, line):
-            if (cells := len(re.findall(cell, record + b"\n" * record.endswith(b"\r")))) != len(
-                names
-            ):
-                raise GlanError(
-                    f"{label}, line {at}: {cells} cells under a header of {len(names)}. "
-                    f"Quote each cell that holds {layout.separator!r} or a line break."
-                ) from error
-        raise
-    filled = _filled(table)
-    table = table.select(columns).rename_columns([column_key(layout.names[i]) for i in columns])
-    return table if pc.all(filled).as_py() else table.filter(filled)
 
 
-def _filled(table: pa.Table) -> pa.ChunkedArray:
-    first, *others = (pc.match_substring_regex(c.cast(pa.binary()), r"\S") for c in table.columns)
-    for other in others:
-        first = pc.or_(first, other)
-    return first
+def _lines(dialect: _Dialect, block: Block, wanted: Sequence[int]) -> list[str]:
+    rows = list(_rows(block.data.to_pybytes(), dialect))
+    return [f"line {block.line + rows[row].line}" for row in wanted]
+
+
+def _spans(dialect: _Dialect, block: Block) -> list[tuple[int, int]]:
+    rows = _rows(block.data.to_pybytes(), dialect)
+    return [(block.offset + row.start, block.offset + row.end) for row in rows]
+
+
+def _parse(dialect: _Dialect, names: list[str], block: Block) -> Records:
+    quotes = _orderly_quotes(np.frombuffer(block.data, np.uint8), dialect)
+    if quotes is not None and len(quotes) % 2 == 0:
+        with suppress(pa.ArrowInvalid):  # a ragged row, which the strict reader will place
+            return Records.from_table(_parse_with_arrow(dialect, names, block))
+    rows = list(_rows(block.data.to_pybytes(), dialect))
+    ragged = f"cells under a header of {len(names)}. Quote each cell that holds a separator"
+    faults = [
+        (index, row.fault or f"{len(row.cells)} {ragged}")
+        for index, row in enumerate(rows)
+        if len(row.cells) != len(names)
+    ]
+    if faults:
+        raise BadRecords(faults)
+    columns = [text_array([row.cells[index] for row in rows]) for index in range(len(names))]
+    return Records.from_table(pa.Table.from_arrays(columns, names))
+
+
+def _parse_with_arrow(dialect: _Dialect, names: list[str], block: Block) -> pa.Table:
+    numbers = [str(index) for index in range(len(names))]
+    table = pcsv.read_csv(
+        pa.BufferReader(block.data),
+        pcsv.ReadOptions(use_threads=False, block_size=len(block.data) + 1, column_names=numbers),
+        pcsv.ParseOptions(
+            delimiter=dialect.separator, quote_char=dialect.quoting and '"', newlines_in_values=True
+        ),
+        pcsv.ConvertOptions(column_types=dict.fromkeys(numbers, TEXT), check_utf8=False),
+    )
+    blank = np.ones(table.num_rows, np.bool_)
+    for column in table.columns:
+        if blank.any():
+            blank &= ~to_numpy(pc.match_substring_regex(column.cast(pa.large_binary()), r"\S"))
+    return (table.filter(to_arrow(~blank)) if blank.any() else table).rename_columns(names)

@@ -1,150 +1,187 @@
-"""JSON, JSON Lines and Python records. A number keeps the digits it was written with."""
+"""Rows with every column that their file gave them."""
 
 import json
-import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import suppress
-from functools import partial
-from itertools import islice
-from typing import Any
+import unicodedata
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, TypeAlias
 
+import numpy as np
 import pyarrow as pa
-import pyarrow.json as pjson
 
-from glan.errors import GlanError, require
-from glan.tables.blocks import record_blocks, utf8_chunks
-from glan.tables.shard import SHARD_ROWS, DataFile, Shard, column_key, keyed, known_among, wanted
+from glan.errors import GlanError
+from glan.kernels.arrays import AnyArray, offsets_of, single, to_arrow
+from glan.text.texts import TEXT, Texts
 
-MAX_DOCUMENT_BYTES = 2 << 30
-_FIRST_LINE = re.compile(rb"\s*([^\n]*)")
+MAX_DEPTH = 64
+"""Lists and objects within each other. Real records stay under 20."""
+TOO_DEEP = f"it is nested more than {MAX_DEPTH} levels deep, which is the limit"
+_LONGEST_NAME = 200
+_PLACES_SHOWN = 10
+
+Column: TypeAlias = pa.Array | list[Any]
+"""An Arrow array, or Python values where Arrow could not hold them as they were written."""
 
 
-def _loads(label: str, data: bytes, line: int) -> Any:
+class BadRecords(GlanError):
+    """Records that cannot be read: how many, and the place and fault of the first ten."""
+
+    def __init__(self, faults: Sequence[tuple[int | str, str]], count: int | None = None) -> None:
+        super().__init__(faults, count)
+        self.faults, self.count = list(faults[:_PLACES_SHOWN]), count or len(faults)
+
+    def placed(self, places: Callable[[Sequence[int]], list[str]]) -> "BadRecords":
+        """A fault's place starts as a row of its shard. This turns it into a file and a line."""
+        rows = [place for place, _ in self.faults if isinstance(place, int)]
+        named: dict[int | str, str] = dict(zip(rows, places(rows), strict=True))
+        return BadRecords([(named.get(at, at), fault) for at, fault in self.faults], self.count)
+
+    def __add__(self, other: "BadRecords") -> "BadRecords":
+        return BadRecords(self.faults + other.faults, self.count + other.count)
+
+    def __str__(self) -> str:
+        listed = "; ".join(f"{place}: {fault}" for place, fault in self.faults)
+        if self.count == 1:
+            return f"1 record cannot be read. {listed}. Correct or remove it."
+        first = f" The first {len(self.faults)} are" if self.count > len(self.faults) else ""
+        return f"{self.count:,} records cannot be read.{first} {listed}. Correct or remove them."
+
+
+class WrittenNumber(float):
+    """A JSON number that remembers its digits, so that an answer of 1.10 stays "1.10"."""
+
+    digits: str
+
+    def __new__(cls, digits: str) -> "WrittenNumber":
+        number = super().__new__(cls, digits)
+        number.digits = digits
+        return number
+
+
+def column_key(name: object) -> str:
+    """A column's name without its letter case, stray spaces or byte-order mark."""
+    return unicodedata.normalize("NFKC", str(name)).strip().strip("\ufeff").casefold()
+
+
+def known_among(names: Iterable[object], known: frozenset[str]) -> int:
+    return len(known & {column_key(name) for name in names})
+
+
+@dataclass(frozen=True)
+class Records:
+    rows: int
+    columns: dict[str, Column]
+    """By name, in the file's order."""
+
+    @classmethod
+    def from_table(cls, table: pa.Table) -> "Records":
+        columns: dict[str, Column] = {}
+        for position, (name, column) in enumerate(zip(table.column_names, table, strict=True)):
+            array = single(column)
+            if pa.types.is_dictionary(array.type):
+                array = array.dictionary_decode()
+            if not _is_padding(position, name, array):
+                name = name.strip().strip("\ufeff") or f"column_{position + 1}"
+                columns[name + " " * (name in columns) * position] = array
+        return cls(table.num_rows, columns)
+
+    @classmethod
+    def from_dicts(cls, records: Sequence[Any]) -> "Records":
+        values: dict[Any, list[Any]] = {}
+        faults = []
+        for row, record in enumerate(records):
+            if not isinstance(record, Mapping):
+                faults.append((row, "expected an object with named columns"))
+                continue
+            for name, value in record.items():
+                if name not in values:
+                    values[name] = [None] * len(records)
+                    if len(str(name)) > _LONGEST_NAME:
+                        faults.append((row, "a key is a long text, and no column's name"))
+                values[name][row] = None if isinstance(value, float) and value != value else value
+        if faults:
+            raise BadRecords(faults)
+        return cls(len(records), {str(name): _packed(column) for name, column in values.items()})
+
+    def names(self, key: str) -> list[str]:
+        """The columns with this key. JSON rows may spell one name in several ways."""
+        return [name for name in self.columns if column_key(name) == key]
+
+    def take(self, rows: AnyArray) -> "Records":
+        return Records(len(rows), {name: taken(c, rows) for name, c in self.columns.items()})
+
+    def to_dicts(self) -> list[dict[str, Any]]:
+        columns = {name: python_values(column) for name, column in self.columns.items()}
+        return [
+            {name: values[row] for name, values in columns.items() if values[row] is not None}
+            for row in range(self.rows)
+        ]
+
+
+def _is_padding(position: int, name: str, array: pa.Array) -> bool:
+    """A column of pandas' index, or the empty one after a trailing separator."""
+    if name.strip() not in ("", "Unnamed: 0", "__index_level_0__"):
+        return False
+    if not is_text(array.type):
+        return bool(pa.types.is_integer(array.type))
+    cells = (cell.strip() for cell in array.cast(pa.large_binary()).drop_null().to_pylist())
+    return all(not cell or (position == 0 and cell.isdigit()) for cell in cells)
+
+
+def _packed(values: list[Any]) -> Column:
+    return text_array(values) if all(isinstance(v, str | None) for v in values) else values
+
+
+def text_array(values: Sequence[str | None]) -> pa.Array:
+    """A lone surrogate passes here, and is reported with the other text that is not UTF-8."""
+    encoded = [value.encode(errors="surrogatepass") if value else b"" for value in values]
+    valid = to_arrow(np.array([value is not None for value in values], np.bool_)).buffers()[1]
+    texts = Texts.over(b"".join(encoded), offsets_of(list(map(len, encoded))))
+    return pa.Array.from_buffers(TEXT, len(values), [valid, *texts.to_arrow().buffers()[1:]])
+
+
+def is_text(kind: pa.DataType) -> bool:
+    return kind in (pa.string(), TEXT, pa.string_view())
+
+
+def is_bytes(kind: pa.DataType) -> bool:
+    return kind in (pa.binary(), pa.large_binary(), pa.binary_view())
+
+
+def is_list(kind: pa.DataType) -> bool:
+    return isinstance(kind, pa.ListType | pa.LargeListType | pa.FixedSizeListType)
+
+
+def taken(column: Column, rows: AnyArray) -> Column:
+    if isinstance(column, list):
+        return [column[row] for row in rows.tolist()]
+    return column.take(to_arrow(rows))
+
+
+def python_values(column: Column) -> list[Any]:
+    return column if isinstance(column, list) else list(column.to_pylist())
+
+
+def cell_text(value: Any) -> str | None:
+    """A value as text. A list or an object becomes JSON."""
+    if value is None or isinstance(value, str):
+        return value
+    if isinstance(value, WrittenNumber):
+        return value.digits
+    if isinstance(value, bool | list | tuple | dict):
+        return json.dumps(value, ensure_ascii=False, default=str)
+    return str(value)
+
+
+def as_text(column: Column) -> pa.Array:
+    """A column's cells as text or null, whatever type the file gave them."""
+    if isinstance(column, list) or pa.types.is_nested(column.type):
+        return text_array([cell_text(value) for value in python_values(column)])
+    if is_bytes(column.type):
+        column = column.cast(pa.large_binary()).view(TEXT)
     try:
-        return json.loads(data.decode(), parse_int=str, parse_float=str, parse_constant=_constant)
-    except json.JSONDecodeError as error:
-        at, fault = line + error.lineno - 1, f"not valid JSON ({error.msg}, column {error.colno})"
-    except UnicodeDecodeError as error:
-        at, fault = line + data.count(b"\n", 0, error.start), "not valid UTF-8"
-    except RecursionError:
-        at, fault = line, "nested too deeply"
-    raise GlanError(f"{label}, line {at}: {fault}. Correct it, or export the file again.")
-
-
-def _constant(name: str) -> str | None:
-    return None if name == "NaN" else name  # Python writes a missing value as NaN
-
-
-def records_table(
-    label: str, records: Sequence[Any], known: frozenset[str], position: Callable[[int], str]
-) -> pa.Table:
-    """Text columns, in which a list or an object is JSON and a missing key is null."""
-    columns: dict[str, list[bytes | None]] = {}
-    keys: dict[tuple[str, ...], list[tuple[str, str]]] = {}
-    for row, record in enumerate(records):
-        if not isinstance(record, Mapping):
-            raise GlanError(f"{label}, {position(row)}: expected an object with named columns.")
-        if (names := tuple(record)) not in keys:
-            keys[names] = [(names[i], column_key(names[i])) for i in wanted(label, names, known)]
-        for name, key in keys[names]:
-            if key not in columns:
-                columns[key] = [None] * len(records)
-            if (value := record[name]) is not None:
-                text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
-                # A lone surrogate passes here, and is reported with the other invalid UTF-8.
-                columns[key][row] = text.encode(errors="surrogatepass")
-    require(columns or not records, f"{label}, {position(0)}: the record is empty.")
-    return pa.table({key: pa.array(values, pa.large_binary()) for key, values in columns.items()})
-
-
-def _lines(block: pa.Buffer, line: int) -> Iterator[tuple[int, bytes]]:
-    return (
-        (at, text) for at, text in enumerate(block.to_pybytes().splitlines(), line) if text.strip()
-    )
-
-
-def _line_of(block: pa.Buffer, line: int, row: int) -> str:
-    return f"line {next(islice(_lines(block, line), row, None), (line,))[0]}"
-
-
-def _parse_lines(label: str, known: frozenset[str], block: pa.Buffer, line: int) -> pa.Table:
-    """Arrow parses a block whose records are all typed like the first. Python parses the rest."""
-    with suppress(pa.ArrowException, ValueError, OverflowError, RecursionError):
-        first = json.loads(_FIRST_LINE.match(block)[1])  # type: ignore[index]
-        if isinstance(first, dict):
-            types = {name: _arrow_type(name, value, known) for name, value in first.items()}
-            table = pjson.read_json(
-                pa.BufferReader(block),
-                pjson.ReadOptions(use_threads=False, block_size=len(block) + 1),
-                pjson.ParseOptions(pa.schema(types), unexpected_field_behavior="error"),
-            )
-            return keyed(table.select(wanted(label, table.column_names, known)))
-    records = [_loads(label, text, at) for at, text in _lines(block, line)]
-    return records_table(label, records, known, partial(_line_of, block, line))
-
-
-def _arrow_type(name: str, value: Any, known: frozenset[str]) -> pa.DataType:
-    if value is None or (isinstance(value, float | bool) and column_key(name) in known):
-        return pa.string()  # a float then fails to parse, and Python keeps its digits
-    if isinstance(value, str | int) and not isinstance(value, bool):
-        return pa.string() if isinstance(value, str) else pa.int64()
-    return pa.infer_type([value])
-
-
-def _record_after(before: int, row: int) -> str:
-    return f"record {before + row + 1}"
-
-
-def _records_in(label: str, document: Any, known: frozenset[str]) -> list[Any]:
-    """A list of records, bare or under one key; pandas' columns; or a single record."""
-    if not isinstance(document, dict):
-        return document if isinstance(document, list) else [document]
-    if known_among(document, known):
-        columns = list(document.values())
-        if all(isinstance(column, dict) for column in columns):
-            index = dict.fromkeys(key for column in columns for key in column)
-            return [{name: column.get(key) for name, column in document.items()} for key in index]
-        if len(columns) > 1 and all(
-            isinstance(c, list) and len(c) == len(columns[0]) for c in columns
-        ):
-            return [dict(zip(document, row, strict=True)) for row in zip(*columns, strict=True)]
-        return [document]
-    lists = [k for k, v in document.items() if isinstance(v, list) and v and isinstance(v[0], dict)]
-    require(len(lists) < 2, f"{label} holds several lists of records: {lists}. Save each apart.")
-    return list(document[lists[0]]) if lists else [document]
-
-
-def _is_lines(head: bytes) -> bool:
-    """An object that ends on its first line, or runs past the head, with another line after it."""
-    return re.match(rb"\s*\{[^\r\n]*\}[ \t]*[\r\n]\s*\S", head) is not None
-
-
-def json_shards(file: DataFile, known: frozenset[str], lines: bool = False) -> Iterator[Shard]:
-    head = next(utf8_chunks(file))
-    if _is_lines(head) or (lines and not head.lstrip().startswith(b"[")):
-        for block, line in record_blocks(file, _last_line_end):
-            read = partial(_parse_lines, file.label, known, block, line)
-            yield Shard(file.label, read, partial(_line_of, block, line))
-        return
-    data = bytearray()
-    for chunk in utf8_chunks(file):
-        data += chunk
-        require(
-            max(len(data), file.path.stat().st_size) <= MAX_DOCUMENT_BYTES,
-            f"{file.label} is one JSON document of over 2 GiB. Save it as JSON Lines or Parquet.",
-        )
-    records = (
-        _records_in(file.label, _loads(file.label, bytes(data), 1), known) if head.strip() else []
-    )
-    yield from record_shards(file.label, records, known)
-
-
-def record_shards(label: str, records: Sequence[Any], known: frozenset[str]) -> Iterator[Shard]:
-    for start in range(0, len(records), SHARD_ROWS):
-        position = partial(_record_after, start)
-        read = partial(records_table, label, records[start : start + SHARD_ROWS], known, position)
-        yield Shard(label, read, position)
-
-
-def _last_line_end(data: bytes, line: int) -> int:
-    return data.rfind(b"\n") + 1
+        array = column.cast(TEXT)
+    except (pa.ArrowNotImplementedError, pa.ArrowInvalid):  # such as a UUID
+        return as_text(python_values(column))
+    # A null may hide bytes, and kernels take it for an empty text.
+    return array.take(to_arrow(np.arange(len(array)))) if array.null_count else array

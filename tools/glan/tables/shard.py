@@ -1,6 +1,5 @@
 """What every format's reader takes and gives."""
 
-import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -9,13 +8,12 @@ from pathlib import Path, PurePath
 
 import pyarrow as pa
 
-from glan.errors import GlanError, first_line, require
+from glan.errors import GlanError, first_line
+from glan.tables.records import BadRecords, Records
 
 SHARD_ROWS = 4096
 SHARD_BYTES = 16 << 20
-MAX_FIELD_CHARS = 10_000_000
 MAX_RECORD_BYTES = 128 << 20
-HEADER_SEARCH_ROWS = 50
 
 COMPRESSIONS = {".gz": "gzip", ".gzip": "gzip", ".zst": "zstd", ".zstd": "zstd", ".bz2": "bz2"}
 
@@ -28,13 +26,30 @@ def format_suffix(name: str) -> str:
 
 @dataclass(frozen=True)
 class DataFile:
-    path: Path
+    locate: Callable[[], Path]
+    """Finds the file on whichever machine asks. A Hub file is downloaded there."""
     label: str
     """The file as messages name it. Its ending gives the format."""
+    name: str = ""
+    """Its path within its source."""
+    encoding: str | None = None
+    column_names: tuple[str, ...] = ()
+    """For a CSV without a header, from the card that declares it."""
+
+    @classmethod
+    def local(cls, path: Path, encoding: str | None = None) -> "DataFile":
+        return cls(partial(Path, path.expanduser().absolute()), str(path), encoding=encoding)
+
+    @property
+    def path(self) -> Path:
+        return self.locate()
+
+    @property
+    def compression(self) -> str | None:
+        return COMPRESSIONS.get(PurePath(self.label.lower()).suffix)
 
     def open(self) -> pa.NativeFile:
-        compression = COMPRESSIONS.get(PurePath(self.label.lower()).suffix)
-        return pa.input_stream(pa.OSFile(bytes(self.path)), compression=compression)
+        return pa.input_stream(pa.OSFile(bytes(self.path)), compression=self.compression)
 
     def open_seekable(self) -> pa.NativeFile:
         stream = self.open()
@@ -46,22 +61,51 @@ class Shard:
     """Consecutive rows, read on whichever thread or machine takes them."""
 
     label: str
-    read: Callable[[], pa.Table]
-    position: Callable[[int], str]
-    """Where a row of the shard stands in its file, as "line 12" or "row 12"."""
+    read: Callable[[], Records]
+    positions: Callable[[Sequence[int]], list[str]]
+    """Where rows of the shard stand in their file, as "line 12" or "row 12"."""
+    spans: Callable[[], list[tuple[int, int]]] | None = None
+    """In a text file, the first and last byte of each row, once the text is UTF-8."""
 
-    def table(self) -> pa.Table:
-        with reading(self.label):
-            return self.read()
+    def places(self, rows: Sequence[int]) -> list[str]:
+        return [f"{self.label}, {position}" for position in self.positions(rows)]
 
     def place(self, row: int) -> str:
-        return f"{self.label}, {self.position(row)}"
+        return self.places([row])[0]
+
+    def records(self) -> Records:
+        with self.naming_faults():
+            return self.read()
+
+    @contextmanager
+    def naming_faults(self) -> Iterator[None]:
+        """Errors about this shard's rows come out with the file's name and the rows' lines."""
+        try:
+            with reading(self.label):
+                yield
+        except BadRecords as error:
+            raise error.placed(self.places) from None
+
+
+@dataclass(frozen=True)
+class PassedOver:
+    """Part of a file that holds no rows, such as a title. A reader gives it among the shards."""
+
+    what: str
+
+
+Reader = Callable[[DataFile, frozenset[str]], Iterator[Shard | PassedOver]]
+"""Takes a file, and the column names that the caller knows, which help to find a header."""
 
 
 @contextmanager
 def reading(label: str) -> Iterator[None]:
     try:
         yield
+    except FileNotFoundError as error:
+        raise GlanError(
+            f"{label} is not there. With --ray, each worker needs a local source at the same path."
+        ) from error
     except (pa.ArrowException, OSError, EOFError) as error:
         raise GlanError(
             f"{label} cannot be read: {first_line(error)}. "
@@ -69,45 +113,27 @@ def reading(label: str) -> Iterator[None]:
         ) from error
 
 
-def row_after(before: int, row: int) -> str:
-    return f"row {before + row + 1}"
+def numbered(word: str, first: int, rows: Sequence[int]) -> list[str]:
+    """Positions of rows that are simply counted, from `first`."""
+    return [f"{word} {first + row}" for row in rows]
 
 
-def table_shards(label: str, tables: Iterable[pa.Table], known: frozenset[str]) -> Iterator[Shard]:
+def table_shards(label: str, tables: Iterable[pa.Table]) -> Iterator[Shard]:
     """Shards of tables that are already in memory, or that can only be read in order."""
     before = 0
-    for whole in tables:
-        table = whole.select(wanted(label, whole.column_names, known))
+    for table in tables:
         step = rows_per_shard(table.num_rows, table.nbytes)
         for start in range(0, table.num_rows, step):
-            yield Shard(
-                label, partial(keyed, table.slice(start, step)), partial(row_after, before + start)
-            )
+            read = partial(Records.from_table, table.slice(start, step))
+            yield Shard(label, read, partial(numbered, "row", before + start + 1))
         before += table.num_rows
+
+
+def dict_shards(label: str, records: Sequence[object]) -> Iterator[Shard]:
+    for start in range(0, len(records), SHARD_ROWS):
+        read = partial(Records.from_dicts, records[start : start + SHARD_ROWS])
+        yield Shard(label, read, partial(numbered, "record", start + 1))
 
 
 def rows_per_shard(rows: int, size: int) -> int:
     return max(1, min(SHARD_ROWS, rows * SHARD_BYTES // max(size, 1)))
-
-
-def column_key(name: object) -> str:
-    """A column's name without its letter case, stray spaces or byte-order mark."""
-    return unicodedata.normalize("NFKC", str(name)).strip().strip("\ufeff").casefold()
-
-
-def keyed(table: pa.Table) -> pa.Table:
-    return table.rename_columns([column_key(name) for name in table.column_names])
-
-
-def wanted(label: str, names: Sequence[str], known: frozenset[str]) -> list[int]:
-    """Positions of the known columns; of all when none is known, so that an error can list them."""
-    keys = [column_key(name) for name in names]
-    positions = [i for i, key in enumerate(keys) if key in known]
-    for i in positions:
-        require(keys.count(keys[i]) == 1, f"{label} has two columns named {keys[i]!r}. Rename one.")
-    return positions or list(range(len(names)))
-
-
-def known_among(cells: Iterable[object], known: frozenset[str]) -> int:
-    """How much a row looks like the header."""
-    return len(known & {column_key(cell) for cell in cells})

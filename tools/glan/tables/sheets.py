@@ -1,59 +1,81 @@
-"""Excel workbooks and DataFrames, whose cells have types of their own."""
+"""Excel and OpenDocument workbooks."""
 
 import io
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
+import pyarrow as pa
 from python_calamine import CalamineError, CalamineWorkbook
 
-from glan.errors import GlanError, first_line
-from glan.tables.records import record_shards
-from glan.tables.shard import HEADER_SEARCH_ROWS, SHARD_ROWS, DataFile, Shard, known_among, wanted
+from glan.errors import first_line
+from glan.tables.header import find_header, require_names
+from glan.tables.records import Records, known_among, text_array
+from glan.tables.shard import SHARD_ROWS, DataFile, PassedOver, Shard
 
 _NOTES_ROWS = 20
+"""Beside other sheets, one with fewer rows and a single unknown column is notes."""
 
 
-def _text(cell: Any) -> str:
-    return str(int(cell) if isinstance(cell, float) and cell.is_integer() else cell)
+class Sheet(NamedTuple):
+    name: str
+    cells: list[list[Any]]
+    header: int | None
+    """An index into `cells`, as are `rows`. None for a sheet of notes."""
+    rows: list[int]
 
 
-def _sheet_row(numbers: Sequence[int], row: int) -> str:
-    return f"row {numbers[row]}"
+def _texts(row: list[Any]) -> list[str]:
+    return [str(int(c) if isinstance(c, float) and c.is_integer() else c) for c in row]
 
 
-def excel_shards(file: DataFile, known: frozenset[str]) -> Iterator[Shard]:
-    """Every sheet in turn. Among several, a short one without a known column is notes."""
+def read_sheets(file: DataFile, known: frozenset[str]) -> list[Sheet]:
     try:
         with file.open() as stream:
             book = CalamineWorkbook.from_filelike(io.BytesIO(stream.read()))
-        sheets = {
-            name: book.get_sheet_by_name(name).to_python(skip_empty_area=False)
+        grids = {
+            name: book.get_sheet_by_name(name, load_merged_cells=False).to_python(
+                skip_empty_area=False
+            )
             for name in book.sheet_names
         }
     except CalamineError as error:
         raise OSError(first_line(error)) from error
-    tables = {}
-    for name, cells in sheets.items():
-        numbered = enumerate(([_text(cell) for cell in row] for row in cells), 1)
-        if rows := [(number, row) for number, row in numbered if "".join(row).strip()]:
-            scores = [known_among(row, known) for _, row in rows[:HEADER_SEARCH_ROWS]]
-            tables[name] = (max(scores), rows[scores.index(max(scores)) :])
-    any_known = any(score for score, _ in tables.values())
-    for name, (score, ((_, header), *rows)) in tables.items():
-        if any_known and not score and len(rows) < _NOTES_ROWS:
-            continue
-        label = f"{file.label}, sheet {name!r}"
-        columns = wanted(label, header, known)
-        records = [{header[i]: row[i] for i in columns} for _, row in rows]
-        for index, shard in enumerate(record_shards(label, records, known)):
-            numbers = [number for number, _ in rows[index * SHARD_ROWS : (index + 1) * SHARD_ROWS]]
-            yield replace(shard, position=partial(_sheet_row, numbers))
+    several = sum(map(bool, grids.values())) > 1
+    return [_sheet(name, cells, known, several) for name, cells in grids.items()]
 
 
-def frame_records(frame: Any) -> list[dict[str, Any]]:
-    """A DataFrame's rows, for one that Arrow cannot type: a column mixes numbers and text."""
-    if not frame.columns.is_unique:
-        raise GlanError("The DataFrame has two columns of the same name. Rename one.")
-    return list(frame.astype(object).where(frame.notna(), None).to_dict("records"))
+def _sheet(name: str, cells: list[list[Any]], known: frozenset[str], has_others: bool) -> Sheet:
+    filled = [index for index, row in enumerate(cells) if "".join(_texts(row)).strip()]
+    if not filled:
+        return Sheet(name, cells, None, [])
+    top = [_texts(cells[index]) for index in filled[:100]]
+    used = [column for column in zip(*top, strict=True) if "".join(column).strip()]
+    header = find_header(list(zip(*used, strict=True)), known)
+    is_notes = len(used) == 1 and len(filled) < _NOTES_ROWS and not known_among(top[header], known)
+    if has_others and is_notes:
+        return Sheet(name, cells, None, [])
+    return Sheet(name, cells, filled[header], filled[header + 1 :])
+
+
+def _records(names: list[str], rows: list[list[Any]]) -> Records:
+    columns = [text_array(column) for column in zip(*map(_texts, rows), strict=True)]
+    return Records.from_table(pa.Table.from_arrays(columns, names))
+
+
+def _positions(indexes: Sequence[int], rows: Sequence[int]) -> list[str]:
+    return [f"row {indexes[row] + 1}" for row in rows]
+
+
+def excel_shards(file: DataFile, known: frozenset[str]) -> Iterator[Shard | PassedOver]:
+    for name, cells, header, rows in read_sheets(file, known):
+        if any(cell != "" for row in cells[:header] for cell in row):
+            part = "the notes" if header is None else "what stands above the header"
+            yield PassedOver(f"{part} in sheet {name!r}")
+        if header is not None:
+            label, names = f"{file.label}, sheet {name!r}", _texts(cells[header])
+            require_names(label, names, known)
+            for start in range(0, len(rows), SHARD_ROWS):
+                indexes = rows[start : start + SHARD_ROWS]
+                read = partial(_records, names, [cells[index] for index in indexes])
+                yield Shard(label, read, partial(_positions, indexes))

@@ -2,68 +2,91 @@
 
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
 import xxhash
 
+from glan.digests import digest_of, quick_digest
 from glan.errors import GlanError, require
-from glan.files import digest_of, quick_digest
-from glan.tables.columnar import parquet_rows
-from glan.tables.formats import READERS, file_shards
-from glan.tables.layout import Listing
-from glan.tables.records import record_shards
-from glan.tables.shard import SHARD_ROWS, DataFile, Shard, format_suffix, reading, table_shards
-from glan.tables.sheets import frame_records
+from glan.files import RECORD, read_record
+from glan.options import Place
+from glan.tables.columnar import open_parquet
+from glan.tables.formats import FORMATS, file_shards
+from glan.tables.layout import DATA_PATH, Listing
+from glan.tables.shard import (
+    SHARD_ROWS,
+    DataFile,
+    PassedOver,
+    Shard,
+    dict_shards,
+    format_suffix,
+    reading,
+    table_shards,
+)
+from glan.tables.splits import role_of
+
+_TOOL_FOLDERS = (".git", ".cache", ".venv", ".ipynb_checkpoints")
 
 
 @dataclass(frozen=True)
-class Source:
+class Part:
+    """One file of a source, or its rows in memory."""
+
     name: str
-    """A Hub id, or a file's or folder's own name: never a local path."""
-    files: tuple[DataFile, ...] = ()
-    revision: str | None = None
-    listing: Listing | None = None
-    data: Any = None
-    """An Arrow table, a Dataset or a list of records, for a source in memory."""
+    """Never a local path."""
+    content: Any
+    """A DataFile, an Arrow table, a Dataset or a list of dicts."""
+    split: str = "train"
+
+    @property
+    def file(self) -> DataFile | None:
+        return self.content if isinstance(self.content, DataFile) else None
+
+    @property
+    def label(self) -> str:
+        return self.file.label if self.file else self.name
+
+    def pieces(self, known: frozenset[str]) -> Iterator[Shard | PassedOver]:
+        if self.file:
+            return file_shards(self.file, known)
+        if isinstance(self.content, list):
+            return dict_shards(self.name, self.content)
+        return table_shards(self.name, self._tables())
 
     def shards(self, known: frozenset[str]) -> Iterator[Shard]:
-        """The rows in order, with whichever of the `known` columns the source has."""
-        if isinstance(self.data, list):
-            yield from record_shards(self.name, self.data, known)
-        elif self.data is not None:
-            yield from table_shards(self.name, self._tables(), known)
-        for file in self.files:
-            yield from file_shards(file, known)
+        return (piece for piece in self.pieces(known) if isinstance(piece, Shard))
 
     def _tables(self) -> Iterator[pa.Table]:
-        if isinstance(self.data, pa.Table):
-            yield self.data
+        if isinstance(self.content, pa.Table):
+            yield self.content
         else:
-            yield from self.data.with_format("arrow").iter(SHARD_ROWS)
+            yield from self.content.with_format("arrow").iter(SHARD_ROWS)
 
     def expected_rows(self) -> int | None:
         """The row count, where it is known without reading the rows."""
-        if self.data is not None:
-            return len(self.data)
-        if all(file.label.lower().endswith(".parquet") for file in self.files):
+        if not self.file:
+            return len(self.content)
+        if self.label.lower().endswith(".parquet"):
             with suppress(pa.ArrowException, OSError):  # reading the rows will report it
-                return sum(map(parquet_rows, self.files))
+                return int(open_parquet(self.file).metadata.num_rows)
         return None
 
     def content_digest(self) -> str:
         """Changes whenever the stored bytes do, and costs less than decoding them."""
-        if self.data is None:
-            with reading(self.name):
-                return digest_of(
-                    [(format_suffix(f.label), quick_digest(f.path)) for f in self.files]
-                )
-        if isinstance(self.data, list):
-            return digest_of(self.data)
+        if self.file:
+            with reading(self.label):
+                return digest_of(quick_digest(self.file.path), self.file.column_names)
+        if isinstance(self.content, list):
+            try:
+                return digest_of(self.content)
+            except (TypeError, ValueError, RecursionError):  # reading the rows will report it
+                return os.urandom(8).hex()
         digest = xxhash.xxh3_128(repr(next(self._tables(), pa.table({})).schema).encode())
         for table in self._tables():
             for batch in table.to_batches(SHARD_ROWS):
@@ -71,22 +94,45 @@ class Source:
         return digest.hexdigest()
 
 
-def open_listing(
-    source: str | os.PathLike[str], revision: str | None = None
-) -> tuple[Listing, str | None]:
-    """A folder's or repo's files, and the repo's commit."""
+@dataclass(frozen=True)
+class Source:
+    name: str
+    """A Hub id, or a file's or folder's own name: never a local path."""
+    parts: tuple[Part, ...]
+    listing: Listing | None = None
+
+    @property
+    def revision(self) -> str | None:
+        return self.listing.commit if self.listing else None
+
+    @property
+    def folder(self) -> Path | None:
+        return self.listing.fetch("") if self.listing and not self.revision else None
+
+    def unread_files(self) -> list[str]:
+        chosen = {part.file.name for part in self.parts if part.file}
+        return self.listing.others(chosen) if self.listing else []
+
+    def shards(self, known: frozenset[str]) -> Iterator[Shard]:
+        return (shard for part in self.parts for shard in part.shards(known))
+
+
+def open_listing(source: Place, revision: str | None = None) -> Listing:
     path, text = Path(source).expanduser(), os.fspath(source)
     if path.is_dir():
         require(revision is None, f"{text} is a local folder, so it has no --revision.")
-        return Listing(text, list(_walk(path)), path.joinpath), None
+        root = path.absolute()
+        return Listing(text, list(_walk(root)), partial(Path, root), None, _from_above(root))
     is_repo_id = isinstance(source, str) and re.fullmatch(r"\w[\w.-]*/[\w.-]+", text, re.ASCII)
     require(
-        is_repo_id and format_suffix(text) not in READERS,
+        is_repo_id and format_suffix(text) not in FORMATS,
         f"{text}: no such file or folder. Give a path, or a Hub id such as org/name.",
     )
-    from glan.tables.hub import hub_listing
+    from glan import hub  # its client is slow to import
 
-    return hub_listing(text, revision)
+    repo = hub.repo_to_read(text, revision)
+    # Without its listing, so that a task for another machine stays small.
+    return Listing(text, list(repo.files), replace(repo, files={}).fetch, repo.commit)
 
 
 def _walk(root: Path) -> Iterator[str]:
@@ -94,53 +140,89 @@ def _walk(root: Path) -> Iterator[str]:
         raise GlanError(f"{error.filename} cannot be listed: {error.strerror}.")
 
     for parent, folders, names in os.walk(root, onerror=fail, followlinks=True):
-        # A release inside the source's folder is our output, not more shards.
-        folders[:] = [f for f in folders if f[0] != "." and not Path(parent, f, ".glan").is_dir()]
+        folders[:] = [folder for folder in folders if folder not in _TOOL_FOLDERS]
         yield from (Path(parent, name).relative_to(root).as_posix() for name in names)
 
 
-def listed_files(listing: Listing, names: Sequence[str]) -> tuple[DataFile, ...]:
-    return tuple(DataFile(listing.fetch(n).absolute(), f"{listing.label}/{n}") for n in names)
+def _from_above(root: Path) -> frozenset[str]:
+    """The config files in this folder that belong to a release one or two folders up."""
+    place = root.resolve()
+    return frozenset(
+        (above / name).relative_to(place).as_posix()
+        for above in place.parents[:2]
+        for name in read_record(above / RECORD)
+        if re.match(DATA_PATH, name) and (above / name).is_relative_to(place)
+    )
 
 
-def _printable(name: str) -> str:
+def own_name(listing: Listing) -> str:
+    return listing.label if listing.commit else printable(listing.fetch("").resolve().name)
+
+
+def listed_parts(
+    listing: Listing,
+    splits: Mapping[str, str],
+    config: str | None = None,
+    encoding: str | None = None,
+) -> tuple[Part, ...]:
+    """A part for each of these files, which are given with their splits."""
+    prefix, headings = own_name(listing), listing.column_names(config)
+    return tuple(
+        Part(
+            f"{prefix}/{printable(name)}",
+            DataFile(
+                partial(listing.fetch, name), f"{listing.label}/{name}", name, encoding, headings
+            ),
+            role_of(split),
+        )
+        for name, split in splits.items()
+    )
+
+
+def printable(name: str) -> str:
     """Under a non-UTF-8 locale, Python hands over a Hangul file name as escaped bytes."""
     return name.encode(errors="surrogateescape").decode(errors="replace")
 
 
 def open_source(
-    source: Any, config: str | None = None, split: str | None = None, revision: str | None = None
+    source: Any,
+    config: str | None = None,
+    split: str | None = None,
+    revision: str | None = None,
+    encoding: str | None = None,
 ) -> Source:
-    is_path = isinstance(source, str | os.PathLike)
-    path = Path(source).expanduser() if is_path else Path()
-    if is_path and not path.is_file():
-        listing, commit = open_listing(source, revision)
-        files = listed_files(listing, listing.select(config, split))
-        return Source(source if commit else _printable(path.resolve().name), files, commit, listing)
-    require(
-        not (config or split or revision),
-        "--source-config, --source-split and --revision apply to a folder or a Hub repo.",
-    )
-    if is_path:
-        return Source(_printable(path.name), (DataFile(path.absolute(), os.fspath(source)),))
-    return Source(type(source).__name__, data=_in_memory(source))
+    """With `split`, that split's rows are the whole source, and so count as train."""
+    if not isinstance(source, str | os.PathLike):
+        return Source(type(source).__name__, _in_memory(source, split))
+    if Path(source).expanduser().is_file():
+        name = printable(Path(source).name)
+        return Source(name, (Part(name, DataFile.local(Path(source), encoding)),))
+    listing = open_listing(source, revision)
+    files = listing.select(config, split)
+    splits = dict.fromkeys(files, "train") if split else files
+    return Source(own_name(listing), listed_parts(listing, splits, config, encoding), listing)
 
 
-def _in_memory(source: Any) -> Any:
+def _in_memory(source: Any, split: str | None) -> tuple[Part, ...]:
+    name = type(source).__name__
     if isinstance(source, pa.Table | list):
-        return source
+        return (Part(name, source),)
     import datasets
     import pandas
 
     if isinstance(source, datasets.DatasetDict):
-        return datasets.concatenate_datasets(list(source.values()))
+        require(split in (None, *source), f"{name} has no split {split!r}.")
+        if split:
+            return (Part(name, source[split]),)
+        return tuple(Part(f"{name}/{each}", rows, role_of(each)) for each, rows in source.items())
     if isinstance(source, datasets.Dataset):
-        return source
+        return (Part(name, source),)
     require(
         isinstance(source, pandas.DataFrame),
-        f"Cannot read a {type(source).__name__}. Give a path, a Hub id, a Dataset or a DataFrame.",
+        f"Cannot read a {name}. Give a path, a Hub id, a Dataset or a DataFrame.",
     )
+    require(source.columns.is_unique, "The DataFrame has two columns of one name. Rename one.")
     try:
-        return pa.Table.from_pandas(source, preserve_index=False)
-    except (pa.ArrowException, ValueError):
-        return frame_records(source)
+        return (Part(name, pa.Table.from_pandas(source, preserve_index=False, nthreads=1)),)
+    except (pa.ArrowException, ValueError, OverflowError):  # a column mixes numbers and text
+        return (Part(name, source.astype(object).where(source.notna(), None).to_dict("records")),)

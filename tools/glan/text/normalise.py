@@ -1,30 +1,38 @@
-"""The two normal forms: spaced for jaccard and dedup, folded for overlap."""
+"""Text as it is compared: composed, with escapes undone, and with its whitespace collapsed."""
 
+import html
 import re
 import unicodedata
+from collections.abc import Callable
 from functools import cache
 from itertools import chain
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
-from glan.kernel import Array, i64, inline, kernel, offsets_of, u64
-from glan.text.utf8 import Texts, decode, longest
+from glan.kernels.arrays import I64, U8, U32, Bools, offsets_of
+from glan.kernels.compiling import inline, kernel
+from glan.kernels.words import i64, u64
+from glan.text.texts import Texts, code_at, decode
 
 CODES = 0x110000
 SPACE = 32
-# Between these lie CJK ideographs and Hangul syllables, which every normal form leaves alone.
-_VARIED = (range(0x3400), range(0xA000, 0xAC00), range(0xD7A4, 0xD800), range(0xF900, 0x10000))
-_ENCLOSED = (range(0x2460, 0x2500), range(0x2776, 0x2794), range(0x3200, 0x32C0))  # ① ⑴ ㉠ ㈎
+VARIED = (range(0x3400), range(0xA000, 0xAC00), range(0xD7A4, 0xD800), range(0xF900, 0x10000))
+"""Between these lie CJK ideographs and Hangul syllables, which every normal form leaves alone."""
+
+_ESCAPES = re.compile(r"((?:\\+u[0-9a-fA-F]{4})+)|&#?\w{2,31};")
+_LAYERS_OF_ESCAPES = 4
+_STRETCH = 32
+"""Bytes that are copied at once where their spaces need no change."""
+_IS_SPACE = np.array([chr(code).isspace() for code in range(0x3002)])
 
 
 @cache
-def _may_compose() -> Array:
+def _may_compose() -> Bools:
     """Code points that NFC may change or join to a neighbour. It errs towards True."""
     table = np.ones(CODES, np.bool_)
     table[:0x10000] = table[0x1F000:0x1FB00] = False
-    for code in chain(*_VARIED):
+    for code in chain(*VARIED):
         char = chr(code)
         if unicodedata.category(char)[0] == "M" or not unicodedata.is_normalized("NFC", char):
             table[code] = True
@@ -46,20 +54,6 @@ def nfc(text: str) -> str:
     return unicodedata.normalize("NFC", text)
 
 
-@kernel
-def _rows_to_compose(texts: Texts, may_compose: Array) -> Array:
-    found = np.zeros(len(texts.offsets) - 1, np.bool_)
-    for row in range(len(found)):
-        text, unusual = texts.data[texts.offsets[row] : texts.offsets[row + 1]], False
-        for i in range(len(text) - 2):
-            unusual |= _unusual(text[i], text[i + 1], text[i + 2])
-        for i in range(0 if unusual else max(len(text) - 2, 0), len(text) - 1):
-            if _unusual(text[i], text[i + 1], 0) and may_compose[_code_at(text, i)]:
-                found[row] = True
-                break
-    return found
-
-
 @inline
 def _unusual(lead: int, second: int, third: int) -> bool:
     """False for most of what Korean text holds, in a form that vectorises."""
@@ -70,37 +64,105 @@ def _unusual(lead: int, second: int, third: int) -> bool:
     return (lead >= 0xCC) & ~(hangul | ideographs | marks | shapes)  # type: ignore[return-value]
 
 
-@inline
-def _code_at(text: Array, i: int) -> Any:
-    width = 1 + (text[i] >= 0xC0) + (text[i] >= 0xE0) + (text[i] >= 0xF0)
-    code = text[i] & (0x7F >> width if width > 1 else 0x7F)
-    for k in range(1, width):
-        code = code << 6 | (text[i + k] & 0x3F)
-    return code
+@kernel
+def _texts_to_compose(texts: Texts, may_compose: Bools) -> Bools:
+    found = np.zeros(len(texts.offsets) - 1, np.bool_)
+    for row in range(len(found)):
+        text = texts.data[texts.offsets[row] : texts.offsets[row + 1]]
+        unusual = False
+        for i in range(len(text) - 2):
+            unusual |= _unusual(text[i], text[i + 1], text[i + 2])
+        for i in range(0 if unusual else max(len(text) - 2, 0), len(text) - 1):
+            if (
+                text[i] >= 0xCC
+                and _unusual(text[i], text[i + 1], 0)
+                and may_compose[code_at(text, i)]
+            ):
+                found[row] = True
+                break
+    return found
 
 
-def composed(texts: Texts) -> Texts:
-    """Valid texts in NFC. Only those that may need it become Python strings."""
-    rows = np.flatnonzero(_rows_to_compose(texts, _may_compose()))
-    if not len(rows):
+def _rewritten(texts: Texts, chosen: Bools, rewrite: Callable[[str], str]) -> Texts:
+    """Only the chosen texts become Python strings."""
+    if not chosen.any():
         return texts
     pieces, sizes, done = [], np.diff(texts.offsets), 0
-    for row in rows.tolist():
-        normal = np.frombuffer(nfc(texts.string(row)).encode(), np.uint8)
-        pieces += [texts.data[done : texts.offsets[row]], normal]
-        sizes[row], done = len(normal), texts.offsets[row + 1]
+    for row in np.flatnonzero(chosen).tolist():
+        new = np.frombuffer(rewrite(texts.string(row)).encode(), np.uint8)
+        pieces += [texts.data[done : texts.offsets[row]], new]
+        sizes[row], done = len(new), texts.offsets[row + 1]
     joined = pa.allocate_buffer(int(sizes.sum()))  # Arrow's pool reuses pages that are mapped
     np.concatenate([*pieces, texts.data[done:]], out=np.frombuffer(joined, np.uint8))
     return Texts.over(joined, offsets_of(sizes))
 
 
-_IS_SPACE = np.array([chr(code).isspace() for code in range(0x3002)])
+def composed(texts: Texts) -> Texts:
+    """Valid texts in NFC."""
+    return _rewritten(texts, _texts_to_compose(texts, _may_compose()), nfc)
+
+
+def _unescaped(found: re.Match[str]) -> str:
+    if not found[1]:
+        return html.unescape(found[0])
+    units = bytes.fromhex(re.sub(r"\\+u", "", found[1]))
+    return units.decode("utf-16-be", errors="replace")
+
+
+def readable_text(text: str) -> str:
+    """The text that escapes stand for: `\\uac00` and `&#44032;` are 가, and U+3164 is a space."""
+    for _ in range(_LAYERS_OF_ESCAPES):
+        text, before = _ESCAPES.sub(_unescaped, text), text
+        if text == before:
+            break
+    return nfc(text.replace("\u3164", " "))
 
 
 @inline
-def spaced(texts: Texts, row: int, codes: Array) -> int:
-    """Write `" ".join(text.split())` to `codes` and return its length."""
-    count, after_space = u64(0), True
+def _may_escape(first: int, second: int, third: int) -> bool:
+    """Whether `\\u`, an entity or U+3164 may start with these bytes."""
+    is_hex = ((third >= 48) & (third <= 57)) | (((third | 32) >= 97) & ((third | 32) <= 102))
+    return (
+        ((first == 92) & (second == 117) & is_hex)
+        | ((first == 38) & ((second == 35) | (second >= 65)))
+        | ((first == 0xE3) & (second == 0x85) & (third == 0xA4))
+    )
+
+
+@inline
+def _has_escape(text: U8) -> bool:
+    suspect = False
+    for i in range(len(text) - 2):
+        suspect |= _may_escape(text[i], text[i + 1], text[i + 2])
+    for i in range(len(text) - 2 if suspect else 0):
+        if _may_escape(text[i], text[i + 1], text[i + 2]):
+            end = i + 2  # code is full of ampersands, but an entity runs on to a semicolon
+            while end < min(len(text) - 1, i + 33) and (text[end] >= 65 or 48 <= text[end] <= 57):
+                end += 1
+            if text[i] != 38 or text[end] == 59:
+                return True
+    return False
+
+
+@kernel
+def _texts_with_escapes(texts: Texts) -> Bools:
+    found = np.zeros(len(texts.offsets) - 1, np.bool_)
+    for row in range(len(found)):
+        found[row] = _has_escape(texts.data[texts.offsets[row] : texts.offsets[row + 1]])
+    return found
+
+
+def readable(texts: Texts) -> Texts:
+    """`readable_text` of each valid text."""
+    changing = _texts_with_escapes(texts) | _texts_to_compose(texts, _may_compose())
+    return _rewritten(texts, changing, readable_text)
+
+
+@inline
+def spaced(texts: Texts, row: int, codes: U32) -> int:
+    """Write `" ".join(text.split())` to `codes`, which has a cell per byte and one more."""
+    count = u64(0)
+    after_space = True
     for i in range(u64(1), u64(decode(texts, row, codes) + 1)):
         code = codes[i]
         space = _IS_SPACE[min(u64(code), u64(0x3001))]
@@ -110,62 +172,79 @@ def spaced(texts: Texts, row: int, codes: Array) -> int:
     return max(i64(count) - after_space, 0)
 
 
-@kernel
-def first_blank(texts: Texts) -> int:
-    """The first text that is empty or all spaces, or -1."""
-    for row in range(len(texts.offsets) - 1):
-        at, end = texts.offsets[row], texts.offsets[row + 1]
-        while at < end and (
-            texts.data[at] & 0xC0 == 0x80 or _IS_SPACE[min(_code_at(texts.data, at), 0x3001)]
-        ):
-            at += 1
-        if at == end:
-            return row
-    return -1
-
-
-@cache
-def fold_table() -> Array:
-    """Each code point's 16-bit folded form, or 0 for spaces, punctuation and option marks.
-
-    Digits fold to their full-width forms, so that only Latin letters stay under 128.
-    """
-    table = np.arange(CODES, dtype=np.uint32).astype(np.uint16)
-    table[0xD800:0xF900] = table[0x10000:] = table[0x4DC0:0x4E00] = 0
-    table[0x20000:0x40000] = 0xD800 + np.arange(0x20000) % 0x800  # rare ideographs share codes
-    for code in chain(*_VARIED, range(0x1D400, 0x1D800)):
-        if not chr(code).isalnum():
-            table[code] = 0
-            continue
-        plain = [c for c in unicodedata.normalize("NFKC", chr(code)).lower() if c.isalnum()]
-        table[code] = (ord(plain[0]) if len(plain) == 1 else code) & 0xFFFF
-    for marks in _ENCLOSED:
-        table[marks.start : marks.stop] = 0
-    table[0x318D] = 0  # ㆍ is a letter to Unicode and a middle dot to Korean statutes
-    table[(table >= ord("0")) & (table <= ord("9"))] += 0xFF10 - ord("0")
-    return table
+@inline
+def _space_width(text: U8, at: int) -> int:
+    """The bytes of the whitespace that starts here, or 0."""
+    lead = text[at]
+    if lead < 0x80:
+        return int(_IS_SPACE[lead])
+    if (lead == 0xC2 or 0xE1 <= lead <= 0xE3) and _IS_SPACE[min(code_at(text, at), 0x3001)]:
+        return 2 if lead == 0xC2 else 3
+    return 0
 
 
 @inline
-def folded(texts: Texts, row: int, table: Array, codes: Array) -> int:
-    """Write a text's folded letters and digits to `codes` and count them."""
-    count = u64(0)
-    for i in range(u64(1), u64(decode(texts, row, codes) + 1)):
-        code = table[codes[i]]
-        codes[count] = code
-        count += u64(code != 0)
-    return i64(count)
+def _needs_care(first: int, second: int) -> bool:
+    """Whether other whitespace than one plain space may start with these bytes."""
+    wide = (first == 0xC2) | ((first >= 0xE1) & (first <= 0xE3) & (second <= 0x9A))
+    return (
+        (first < 32)
+        | (
+            (first == 32)
+            & ((second <= 32) | (second == 0xC2) | ((second >= 0xE1) & (second <= 0xE3)))
+        )
+        | wide
+    )
 
 
 @kernel
-def fold_all(texts: Texts, table: Array) -> tuple[Array, Array]:
-    """Every text folded, end to end, with their offsets."""
-    codes = np.empty(longest(texts.offsets) + 1, np.uint32)
-    joined = np.empty(len(texts.data), np.uint16)
+def _collapse(texts: Texts) -> tuple[U8, I64]:
+    out = np.empty(len(texts.data), np.uint8)
     offsets = np.zeros(len(texts.offsets), np.int64)
+    count = 0
     for row in range(len(offsets) - 1):
-        start, count = offsets[row], folded(texts, row, table, codes)
-        for i in range(count):
-            joined[start + i] = codes[i]
-        offsets[row + 1] = start + count
-    return joined[: offsets[-1]], offsets
+        text = texts.data[texts.offsets[row] : texts.offsets[row + 1]]
+        at = 0
+        while at < len(text):
+            after_space = count == offsets[row] or out[count - 1] == SPACE
+            if at + _STRETCH < len(text) and not (after_space and text[at] == SPACE):
+                careful = False
+                for i in range(u64(_STRETCH)):
+                    out[u64(count) + i] = text[u64(at) + i]
+                    careful |= _needs_care(text[u64(at) + i], text[u64(at + 1) + i])
+                if not careful:
+                    at += _STRETCH
+                    count += _STRETCH
+                    continue
+            stop = min(at + _STRETCH, len(text))
+            while at < stop:
+                width = _space_width(text, at)
+                if not (width and after_space):
+                    out[count] = SPACE if width else text[at]
+                    count += 1
+                after_space = width > 0
+                at += max(width, 1)
+        if count > offsets[row] and out[count - 1] == SPACE:
+            count -= 1
+        offsets[row + 1] = count
+    return out[:count], offsets
+
+
+def collapsed(texts: Texts) -> Texts:
+    """`" ".join(text.split())` of each valid text."""
+    return Texts.over(*_collapse(texts))
+
+
+@kernel
+def blank(texts: Texts) -> Bools:
+    """Which valid texts are empty or all spaces."""
+    found = np.zeros(len(texts.offsets) - 1, np.bool_)
+    for row in range(len(found)):
+        at = texts.offsets[row]
+        end = texts.offsets[row + 1]
+        while at < end and (
+            texts.data[at] & 0xC0 == 0x80 or _IS_SPACE[min(code_at(texts.data, at), 0x3001)]
+        ):
+            at += 1
+        found[row] = at == end
+    return found

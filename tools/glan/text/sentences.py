@@ -1,24 +1,23 @@
 """Where a sentence ends."""
 
-from typing import Any
-
 import numpy as np
 
-from glan.kernel import Array, inline, kernel
+from glan.kernels.arrays import I64, U32
+from glan.kernels.compiling import inline, kernel
 
 
 @inline
-def _is_stop(code: Any) -> bool:
+def _is_stop(code: int) -> bool:
     return bool(code in (33, 46, 63, 0x2026))  # ! . ? …
 
 
 @inline
-def _is_closer(code: Any) -> bool:
+def _is_closer(code: int) -> bool:
     return bool(code in (34, 39, 41, 42, 93, 0x2019, 0x201D, 0x300D, 0x300F))  # quotes, brackets, *
 
 
 @inline
-def ends_sentence(codes: Array, end: int) -> bool:
+def ends_sentence(codes: U32, end: int) -> bool:
     """Whether `codes[:end]` ends on a sentence, given that more follows. A list's "2." does not."""
     if codes[end - 1] in (0x3002, 0xFF01, 0xFF1F):  # full-width stops take no space after them
         return True
@@ -35,7 +34,7 @@ def ends_sentence(codes: Array, end: int) -> bool:
 
 
 @kernel
-def _sentence_ends(codes: Array) -> Array:
+def _sentence_ends(codes: U32) -> I64:
     return np.array([end for end in range(1, len(codes)) if ends_sentence(codes, end)], np.int64)
 
 

@@ -4,17 +4,20 @@ from typing import NamedTuple
 
 import numpy as np
 
-from glan.kernel import Array, i64, inline, kernel, power_of_two, slot_of, u64
+from glan.kernels.arrays import I64, U32, U64
+from glan.kernels.compiling import inline, kernel
+from glan.kernels.hash_tables import power_of_two, slot_of
+from glan.kernels.words import i64, u64
 from glan.text.normalise import spaced
-from glan.text.utf8 import Texts, longest
+from glan.text.texts import Texts, longest
 
 _PRESENT = np.uint64(1 << 63)  # keeps three NULs apart from an empty slot
 
 
 class Scratch(NamedTuple):
-    codes: Array
-    keys: Array
-    table: Array
+    codes: U32
+    keys: U64
+    table: U64
 
 
 @kernel
@@ -33,7 +36,9 @@ def shingle(texts: Texts, row: int, scratch: Scratch) -> int:
     codes, keys = scratch.codes, scratch.keys
     length = spaced(texts, row, codes)
     size = max(power_of_two(2 * length), min(power_of_two(6 * length), 1 << 13))
-    table, count, key = scratch.table[:size], u64(0), u64(codes[0]) << u64(21) | u64(codes[1])
+    table = scratch.table[:size]
+    count = u64(0)
+    key = u64(codes[0]) << u64(21) | u64(codes[1])
     for i in range(size):
         table[i] = 0
     for i in range(2, length):
@@ -46,13 +51,14 @@ def shingle(texts: Texts, row: int, scratch: Scratch) -> int:
 
 
 @kernel
-def shingle_all(texts: Texts) -> tuple[Array, Array]:
+def shingle_all(texts: Texts) -> tuple[U64, I64]:
     """Every text's trigrams, end to end, with their offsets."""
     scratch = scratch_for(longest(texts.offsets))
     keys = np.empty(len(texts.data), np.uint64)
     offsets = np.zeros(len(texts.offsets), np.int64)
     for row in range(len(offsets) - 1):
-        start, count = offsets[row], shingle(texts, row, scratch)
+        start = offsets[row]
+        count = shingle(texts, row, scratch)
         for i in range(count):
             keys[start + i] = scratch.keys[i]
         offsets[row + 1] = start + count

@@ -1,0 +1,1 @@
+"""Benchmarks as items: the catalogue, and how their columns are read."""

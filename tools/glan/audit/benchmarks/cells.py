@@ -1,0 +1,114 @@
+"""The ways that benchmarks write options, answers and prompts into a cell."""
+
+import re
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from glan.tables.literals import parsed_cell
+from glan.tables.records import cell_text
+
+_ALPHABETS = ("ABCDEFGHIJ", "abcdefghij", "①②③④⑤⑥⑦⑧⑨⑩", "가나다라마바사", "123456789")
+_LABELS = {mark: index for marks in _ALPHABETS[:4] for index, mark in enumerate(marks)}
+_HEADING = re.compile(r"(?:^|(?<=\s))#{2,3}[ \t]*([^\n:#]{1,20}?)[ \t]*:")
+_ABSENT = ("", "nan")
+"""pandas writes a missing value as nan."""
+
+
+def text_of(cell: Any) -> str:
+    text = (cell if isinstance(cell, str) else cell_text(cell) or "").strip()
+    return "" if text in _ABSENT else text
+
+
+def _marked(mark: str) -> re.Pattern[str]:
+    if mark in _ALPHABETS[2]:
+        return re.compile(mark)
+    return re.compile(rf"(?:^|(?<=[\s,;|]))(?:\({mark}\)|{mark}[.):](?!\d))")
+
+
+_MARKS = [[_marked(mark) for mark in marks] for marks in _ALPHABETS]
+
+
+def split_at_marks(text: str) -> tuple[str, list[str]]:
+    """What precedes a run of marks such as `A.` `B.` or `①` `②`, and the text after each."""
+    best: list[re.Match[str]] = []
+    for marks in _MARKS:
+        starts = list(marks[0].finditer(text))
+        for start in starts[-3:]:
+            run = [start]
+            for mark in marks[1:]:
+                if not (found := mark.search(text, run[-1].end())):
+                    break
+                run.append(found)
+            best = run if len(run) >= max(len(best), 2) else best
+    ends = [found.start() for found in best[1:]] + [len(text)]
+    options = [
+        text[found.end() : end].strip(" \t\r\n,;|") for found, end in zip(best, ends, strict=False)
+    ]
+    return text[: best[0].start()].strip() if best else text, options
+
+
+def options_in(cell: Any) -> list[str]:
+    """A list, an object such as `{"text": [...]}`, or text with marks or separators."""
+    value = (parsed_cell(cell) or cell) if isinstance(cell, str) else cell
+    if isinstance(value, dict):
+        value = value.get("text") or list(value.values())
+    if not isinstance(value, list):
+        text = text_of(value)
+        separator = next((mark for mark in (" | ", "\n", "|", ";", " / ") if mark in text), ", ")
+        before, marked = split_at_marks(text) if separator != " | " else ("", [])
+        value = marked if marked and not before else text.split(separator) if text else []
+    texts = [text_of(each.get("text") if isinstance(each, dict) else each) for each in value]
+    return without_marks(texts)
+
+
+def without_marks(options: list[str]) -> list[str]:
+    """Only if every option starts with its own mark: "(A), (B)" may be an option's text."""
+    for marks in _MARKS if len(options) > 1 else ():
+        if marks[0].match(options[0]):
+            found = [mark.match(option) for mark, option in zip(marks, options, strict=False)]
+            if len(found) == len(options) and all(found):
+                return [o[f.end() :].strip() or o for o, f in zip(options, found, strict=True) if f]
+    return options
+
+
+def label_index(answer: str) -> tuple[int, bool] | None:
+    """The option that `(B)`, `②` or `2번` names, and whether that is a number of unknown base."""
+    bare = answer.strip("(). ").removesuffix("번").removesuffix(".0")
+    if bare in _LABELS:
+        return _LABELS[bare], False
+    return (int(bare), True) if bare.isdecimal() and len(bare) < 3 else None
+
+
+def right_options(
+    answers: Sequence[str], options: Sequence[Sequence[str]], base: int | None, usual_base: int
+) -> list[int | None]:
+    """The index of each item's right option, from a column of labels, numbers or texts."""
+    parsed = {answer: label_index(answer) for answer in set(answers)}
+    asked = [(answer, own) for answer, own in zip(answers, options, strict=True) if answer and own]
+    numbers = [(label[0], len(own)) for a, own in asked if (label := parsed[a]) and label[1]]
+    are_labels = all((label := parsed[a]) and label[0] <= len(own) for a, own in asked)
+    if any(number == 0 for number, _ in numbers):
+        base = 0
+    elif any(number == count for number, count in numbers):
+        base = 1
+    first = usual_base if base is None else base
+
+    def index(answer: str, own: Sequence[str]) -> int | None:
+        if not are_labels and answer in own:
+            return own.index(answer)
+        label = parsed[answer]
+        position = label[0] - first * label[1] if label else -1
+        return position if 0 <= position < len(own) else None
+
+    return [index(answer, own) for answer, own in zip(answers, options, strict=True)]
+
+
+def prompt_parts(prompt: str, headings: Mapping[str, str]) -> tuple[str, str] | None:
+    """The stem and passage of a prompt with `### heading:` sections, if it is one."""
+    opening, *sections = _HEADING.split(prompt)
+    parts: dict[str, list[str]] = {"stem": [], "passage": [], "drop": []}
+    for heading, text in zip(sections[::2], sections[1::2], strict=True):
+        parts[headings.get(heading, "stem")].append(text_of(text))
+    stem, passage = ("\n".join(filter(None, parts[part])) for part in ("stem", "passage"))
+    stem = stem or opening.strip()
+    return (stem, passage) if stem and parts["drop"] else None  # else its own Markdown

@@ -1,0 +1,79 @@
+"""The best candidates so far: for each wording, a few distinct texts in each script.
+
+Scripts are kept apart because unrelated text in an item's own language outscores a translation.
+A wording whose share is full gets a *floor*, below which the screen no longer sends candidates. The
+floor only spares work: the pool ends the same whenever it rises.
+"""
+
+import numpy as np
+import pyarrow as pa
+
+from glan.kernels.arrays import F32, I64, AnyArray, Bools, single, to_arrow, to_numpy
+from glan.text.texts import Texts, hash_texts
+
+_TOP_SCORE = 2
+_STEPS = 10_000
+"""Scores have four decimals."""
+
+
+def ranks_in_runs(is_first: Bools) -> I64:
+    """Each element's place in its run, given which elements start one."""
+    places = np.arange(len(is_first))
+    return places - np.maximum.accumulate(places * is_first)
+
+
+def starts_of_runs(*columns: AnyArray) -> Bools:
+    """Where any of these sorted columns changes."""
+    starts = np.arange(len(columns[0])) == 0
+    for column in columns:
+        starts[1:] |= column[1:] != column[:-1]
+    return starts  # type: ignore[no-any-return]
+
+
+def raise_floors(floors: F32, groups: I64, scores: F32, depths: I64) -> None:
+    """To each group's `depths`-th distinct score. A group is twice its wording, plus its script."""
+    keys = np.sort(groups << 32 | np.int64(np.rint((_TOP_SCORE - scores) * _STEPS)))
+    keys = keys[starts_of_runs(keys)]
+    last = keys[ranks_in_runs(starts_of_runs(keys >> 32)) == depths[keys >> 33] - 1]
+    reached = _TOP_SCORE - ((last & 0xFFFFFFFF) + 1) / _STEPS
+    floors.flat[last >> 32] = np.maximum(floors.flat[last >> 32], reached)
+
+
+class Pool:
+    def __init__(self, depths: I64, places: int, wanted: I64) -> None:
+        """It keeps `depths` texts for each wanted wording and script, and `places` rows of each."""
+        self.depths, self._places = depths, places
+        self.floors: F32 = np.full((len(depths), 2), np.inf, np.float32)
+        self.floors[wanted] = -np.inf
+        self._tables: list[pa.Table] = []
+        self._waiting = self._held = 0
+
+    def add(self, candidates: pa.Table) -> None:
+        if "hash" not in candidates.column_names:
+            texts = Texts.from_arrow(single(candidates["text"]))
+            hashes = hash_texts(texts, np.zeros(texts.rows, np.uint64))
+            candidates = candidates.append_column("hash", to_arrow(hashes))
+        self._tables.append(candidates)
+        self._waiting += candidates.num_rows
+        if self._waiting > self._held // 4:
+            self.best()
+
+    def best(self) -> pa.Table:
+        """By wording, script and falling score. The rows of one text are adjacent and ascending."""
+        table, self._tables = pa.concat_tables(self._tables), []
+        table = table.combine_chunks()  # before `take` does, while the parts can still be freed
+        names = ("wording", "is_latin", "score", "hash", "row")
+        wordings, scripts, scores, hashes, rows = (to_numpy(table[name]) for name in names)
+        groups = 2 * wordings + scripts
+        order = np.lexsort((rows, hashes, -scores, groups))
+        order = order[starts_of_runs(groups[order], scores[order], hashes[order], rows[order])]
+        groups, scores = groups[order], scores[order]
+        is_new_text = starts_of_runs(groups, scores, hashes[order])
+        text_ranks = ranks_in_runs(starts_of_runs(groups[is_new_text]))[np.cumsum(is_new_text) - 1]
+        depths = self.depths[groups // 2]
+        kept = (text_ranks < depths) & (ranks_in_runs(is_new_text) < self._places)
+        floors, last = self.floors.copy(), text_ranks == depths - 1
+        floors.flat[groups[last]] = scores[last]
+        self.floors, self._tables = floors, [table.take(to_arrow(order[kept]))]
+        self._waiting, self._held = 0, int(kept.sum())
+        return self._tables[0]

@@ -1,0 +1,1 @@
+"""The dataset card, from the manifests and never from the corpus."""

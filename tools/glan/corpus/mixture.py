@@ -1,0 +1,122 @@
+"""Several sources as one corpus, whose rows count through them in the order given."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from glan.corpus.batch import Batch
+from glan.corpus.options import PUBLISHED, SourceOptions
+from glan.corpus.roles import RoleColumns
+from glan.errors import require
+from glan.kernels.arrays import I64
+from glan.options import listed
+from glan.runtime import Runtime
+from glan.tables.shard import PassedOver, Shard
+from glan.tables.source import Part, Source, open_source, printable
+
+
+@dataclass(frozen=True)
+class Corpus:
+    sources: tuple[Source, ...]
+    options: SourceOptions
+    runtime: Runtime
+
+    @property
+    def name(self) -> str:
+        return " + ".join(source.name for source in self.sources)
+
+    @property
+    def parts(self) -> list[Part]:
+        return [part for source in self.sources for part in source.parts]
+
+    @property
+    def named(self) -> RoleColumns:
+        return RoleColumns(self.options.question_column, self.options.answer_column)
+
+    def pieces(self) -> Iterator[tuple[int, Shard | PassedOver]]:
+        """Each shard in order, with the index of its part."""
+        for index, part in enumerate(self.parts):
+            yield from ((index, piece) for piece in part.pieces(self.named.known))
+
+    def shards(self) -> Iterator[Shard]:
+        return (shard for part in self.parts for shard in part.shards(self.named.known))
+
+    def paths(self) -> list[Path]:
+        return [part.file.path for part in self.parts if part.file]
+
+    def expected_rows(self) -> int | None:
+        counts = [part.expected_rows() for part in self.parts]
+        return None if None in counts else sum(filter(None, counts))
+
+    def identity(self) -> list[Any]:
+        """All that a sweep's result depends on but revisions. It hashes the stored bytes."""
+        digests = self.runtime.map(Part.content_digest, self.parts)
+        parts = [(part.name, part.split) for part in self.parts]
+        sources = [source.unread_files() for source in self.sources]
+        return [
+            sources,
+            parts,
+            list(digests),
+            self.options.values(SourceOptions) | {"revision": None},
+        ]
+
+
+def read_batch(shard: Shard, named: RoleColumns) -> Batch:
+    with shard.naming_faults():
+        return Batch(shard.read(), named)
+
+
+def open_corpus(source: Any, options: SourceOptions, runtime: Runtime) -> Corpus:
+    """`source` is one source or a list of them. None is the published corpus."""
+    options = options.narrowed(SourceOptions)
+    choice = (options.source_config, options.source_split, options.revision, options.encoding)
+    given = [PUBLISHED] if source is None else listed(source) or [[]]
+    sources = [open_source(each, *choice) for each in given]
+    require(
+        any(each.listing for each in sources)
+        or (
+            not (options.source_config or options.revision)
+            and (not options.source_split or "DatasetDict" in [each.name for each in sources])
+        ),
+        "--source-config, --source-split and --revision apply to a folder or a Hub repo.",
+    )
+    corpus = Corpus(_named_apart(sources), options, runtime)
+    if len(sources) > 1:
+        for path, count in Counter(path.resolve() for path in corpus.paths()).items():
+            require(count == 1, f"{path} is among the sources twice. Give it once.")
+    return corpus
+
+
+def _named_apart(sources: list[Source]) -> tuple[Source, ...]:
+    """`a/train.jsonl` and `b/train.jsonl` keep their folders. Other twins get a number."""
+
+    def prefixed(source: Source, prefix: str) -> Source:
+        parts = tuple(replace(part, name=f"{prefix}/{part.name}") for part in source.parts)
+        return replace(source, name=f"{prefix}/{source.name}", parts=parts)
+
+    def folder_of(source: Source) -> str:
+        file = source.parts[0].file
+        place = source.folder or (file.path if file and not source.revision else None)
+        return printable(place.resolve().parent.name) if place else ""
+
+    counts = Counter(source.name for source in sources)
+    folders = Counter((source.name, folder_of(source)) for source in sources)
+    return tuple(
+        source
+        if counts[source.name] == 1
+        else prefixed(
+            source, folder if folder and folders[source.name, folder] == 1 else str(number)
+        )
+        for number, source in enumerate(sources, 1)
+        for folder in [folder_of(source)]
+    )
+
+
+def sample_ids(population: int, size: int, seed: int) -> I64:
+    """A seeded sample without replacement, ascending."""
+    rng = np.random.default_rng(seed)
+    return np.sort(rng.choice(population, min(size, population), replace=False))

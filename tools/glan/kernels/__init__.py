@@ -1,0 +1,1 @@
+"""What every numba kernel shares: compiling, arrays, machine words and hash tables."""

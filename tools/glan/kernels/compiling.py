@@ -1,0 +1,49 @@
+"""The decorators that turn a function into machine code."""
+
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+import xxhash
+
+from glan.files import cache_folder
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+@cache
+def _cache_folder(package: str) -> str:
+    """A folder named after every source file that a kernel of this package may call.
+
+    numba checks only a kernel's own file, so it would miss a change to another.
+    """
+    root = Path(__file__).parents[1]
+    patterns = ("kernels/*.py", "text/*.py", f"{package}/**/*.py")
+    paths = sorted({path for pattern in patterns for path in root.glob(pattern)})
+    sources = (path.read_bytes() for path in paths)
+    compiled = b"".join(s for s in sources if b"glan.kernels.compiling" in s or b"numba" in s)
+    digest = xxhash.xxh3_64_hexdigest(compiled, seed=bool(numba.config.BOUNDSCHECK))
+    return str(cache_folder("kernels") / digest)
+
+
+def kernel(function: Function) -> Function:
+    """Compile on first use, release the GIL, and keep the machine code in the user's cache."""
+    users_choice = numba.config.CACHE_DIR
+    numba.config.CACHE_DIR = users_choice or _cache_folder(function.__module__.split(".")[1])
+    try:
+        return cast(Function, numba.njit(nogil=True, cache=True, error_model="numpy")(function))
+    finally:
+        numba.config.CACHE_DIR = users_choice
+
+
+def inline(function: Function) -> Function:
+    """A helper that allocates nothing. Without reference counts, LLVM folds it into its caller."""
+    return cast(Function, numba.njit(_nrt=False, forceinline=True, error_model="numpy")(function))
+
+
+def inline_sum(function: Function) -> Function:
+    """`inline`, for a sum of floats that may be taken in any order, and so in SIMD lanes."""
+    options = {"forceinline": True, "error_model": "numpy", "fastmath": {"reassoc", "contract"}}
+    return cast(Function, numba.njit(_nrt=False, **options)(function))

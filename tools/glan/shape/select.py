@@ -1,0 +1,252 @@
+"""Which rows each config gets, from one read of the corpus and from its audit and dedup."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+from glan.corpus.answers import unfinished_rows
+from glan.corpus.batch import Batch
+from glan.corpus.repeats import first_rows, repeat_keys
+from glan.digests import digest_of
+from glan.kernels.arrays import I8, I64, U8, U64, Bools, marks_of, to_numpy
+from glan.manifest.common import SourceInfo
+from glan.manifest.evidence import Leaks, cluster_labels
+from glan.shape.clip import Cut
+from glan.shape.columns import Types, merge_types, types_of
+from glan.shape.options import BUCKETS, TEST_SHARE, Recipe
+from glan.shape.schema import schema_of
+from glan.shape.shaper import RULES, Decisions, Rule, Shaper, remove
+from glan.shape.splits import held_out, in_giant_cluster, stratified
+from glan.shape.turns import Trait
+from glan.tables.splits import SPLITS
+from glan.text.endings import Endings
+
+TRAIN, VALIDATION, TEST = range(len(SPLITS))
+
+
+@dataclass(frozen=True)
+class Plan:
+    shaper: Shaper
+    schema: pa.Schema
+    origins: dict[str, str]
+    """For each of the source's other columns in the schema, its name in `raw`."""
+    traits: Trait
+    splits: dict[str, I64]
+    """Row ids in the order to write them. An empty split is left out."""
+    held_out: str | None
+    untranslated: list[str]
+    cuts: dict[int, Cut]
+    trimmed_rows: int
+    # For each row of the source:
+    rules: U8
+    clipped: Bools
+    buckets: I8
+    domains: I8
+
+    @property
+    def is_shuffled(self) -> bool:
+        return bool(self.shaper.recipe.options.stratify)
+
+    @property
+    def removed(self) -> dict[str, int]:
+        counts = np.bincount(self.rules, minlength=len(RULES)).tolist()
+        return {rule: count for rule, count in zip(RULES[1:], counts[1:], strict=True) if count}
+
+
+class _Partial(NamedTuple):
+    decisions: list[Decisions]
+    types: Types
+    levels: I64 | None
+    keys: U64 | None
+    endings: Endings | None
+
+
+def _scan(shapers: Sequence[Shaper], batch: Batch) -> _Partial:
+    recipes = [shaper.recipe for shaper in shapers]
+    options = [recipe.options for recipe in recipes]
+    needs_keys = any(o.drop_repeats or o.drop_near or o.drop_leaks for o in options)
+    return _Partial(
+        [shaper.decide(batch) for shaper in shapers],
+        types_of(batch),
+        to_numpy(batch.roles.level) if any(recipe.holds_out for recipe in recipes) else None,
+        repeat_keys(batch) if needs_keys else None,
+        batch.faults.endings if any(o.drop_unfinished for o in options) else None,
+    )
+
+
+class Survey:
+    """The scan that gathers what some shapers decide."""
+
+    def __init__(self, shapers: Sequence[Shaper]) -> None:
+        self.shapers, self.scanner = shapers, partial(_scan, shapers)
+        self.partials: list[tuple[int, _Partial]] = []
+        self.types: Types = {}
+
+    def merge(self, partial: _Partial, first_row: int) -> None:
+        merge_types(self.types, partial.types)
+        self.partials.append((first_row, partial))
+
+
+def obstacle(recipe: Recipe, source: SourceInfo) -> str | None:
+    """Why this source cannot have the config, if so."""
+    options, roles = recipe.options, set(source.roles)
+    if "level" not in roles and (options.levels or options.stratify == "level"):
+        return "the source has no level column" + " of integers" * ("level" in source.columns)
+    if "subject" not in roles and options.domain_map is not None:
+        return "the source has no subject column"
+    if not roles & {"subject", "subtopics"} and (options.tags == "mask" or recipe.translates):
+        return "the source has no subject or subtopics"
+    if not roles & {"subject", "level"} and options.system_turn:
+        return "the source has no subject or level for a system turn"
+    if "messages" in roles and recipe.is_for_training and not recipe.chat:
+        return "the source has conversations, whose other turns it would lose"
+    return None
+
+
+class _Corpus(NamedTuple):
+    """What all the configs of one survey share. An array is empty if none needs it."""
+
+    source: SourceInfo
+    own_splits: I8
+    levels: I64
+    groups: I64
+    """Each row's first repeat."""
+    unfinished: Bools
+    clusters: I64
+    pairs: pa.Table | None
+
+
+def make_plans(
+    survey: Survey,
+    names: Sequence[str],
+    source: SourceInfo,
+    leaks: Leaks | None,
+    duplicates: dict[str, pa.Table] | None,
+    seed: int,
+) -> dict[str, Plan]:
+    """A plan for each named config of the survey. One that drops leaks needs `leaks`."""
+    partials, nothing = [partial for _, partial in survey.partials], np.empty(0, np.int64)
+    levels = [p.levels for p in partials if p.levels is not None]
+    keys = [p.keys for p in partials if p.keys is not None]
+    endings = [p.endings for p in partials if p.endings is not None]
+    own = [SPLITS.index(file.split) for file in source.files]
+    corpus = _Corpus(
+        source,
+        np.repeat(np.array(own, np.int8), [file.rows for file in source.files]),
+        np.concatenate([nothing, *levels]) * ("level" in source.roles),
+        first_rows(np.concatenate(keys)) if keys else nothing,
+        unfinished_rows(endings, source) if endings else nothing > 0,
+        cluster_labels(source.rows, duplicates["clusters.parquet"]) if duplicates else nothing,
+        duplicates["duplicates.parquet"] if duplicates else None,
+    )
+    return {
+        shaper.recipe.name: _plan(survey, index, corpus, leaks, seed)
+        for index, shaper in enumerate(survey.shapers)
+        if shaper.recipe.name in names
+    }
+
+
+def _plan(survey: Survey, index: int, corpus: _Corpus, leaks: Leaks | None, seed: int) -> Plan:
+    shaper, parts = (
+        survey.shapers[index],
+        [(first, p.decisions[index]) for first, p in survey.partials],
+    )
+    recipe, options = shaper.recipe, shaper.recipe.options
+    rules, domains, buckets, traits = (
+        np.concatenate([d[column] for _, d in parts]) for column in range(4)
+    )
+    cuts = {first + row: cut for first, decided in parts for row, cut in decided.cuts.items()}
+    if leaks and options.drop_leaks:
+        remove(rules, Rule.LEAK, _leaked(leaks, corpus.groups, recipe))
+    if options.drop_unfinished:
+        remove(rules, Rule.UNFINISHED, corpus.unfinished)
+    if recipe.bucketed:  # its splits are all for training
+        remove(rules, Rule.SOURCE_SPLIT, corpus.own_splits != TRAIN)
+    if options.drop_repeats:
+        remove(rules, Rule.REPEAT, _repeats(rules == Rule.KEPT, corpus))
+    if options.drop_near:
+        remove(rules, Rule.NEAR, _near_a_kept_row(rules == Rule.KEPT, corpus))
+    splits, held_digest = _splits(recipe, rules, corpus, buckets, domains, seed)
+    kept = rules == Rule.KEPT
+    present = Trait(int(np.bitwise_or.reduce(traits[kept]))) | (
+        Trait.SYSTEM if options.system_turn else 0
+    )
+    return Plan(
+        shaper,
+        *schema_of(recipe, corpus.source, survey.types, present),
+        present,
+        {name: chosen for name, chosen in splits.items() if len(chosen)},
+        held_digest,
+        sorted(set().union(*(decided.untranslated for _, decided in parts))),
+        cuts,
+        int(np.count_nonzero(traits[kept] & Trait.END_TOKEN)),
+        rules,
+        marks_of(np.array(list(cuts), np.int64), len(rules)) & kept,
+        buckets,
+        domains,
+    )
+
+
+def _leaked(leaks: Leaks, groups: I64, recipe: Recipe) -> Bools:
+    """For training, a flagged question also removes its repeats, or one would stand in for it."""
+    same_question = marks_of(groups[leaks.in_question], len(groups))[groups] & ~leaks.cleared
+    return leaks.flagged | same_question if recipe.is_for_training else leaks.flagged
+
+
+def _repeats(kept: Bools, corpus: _Corpus) -> Bools:
+    """All but the first kept row of each prompt. A source's own test row outranks its train row."""
+    ids = np.flatnonzero(kept)
+    ids = ids[np.argsort(-corpus.own_splits[ids], stable=True)]
+    return kept & ~marks_of(ids[np.unique(corpus.groups[ids], return_index=True)[1]], len(kept))
+
+
+def _near_a_kept_row(kept: Bools, corpus: _Corpus) -> Bools:
+    """In row order, so a row near only a dropped one stays. Pairs join repeats' first rows."""
+    assert corpus.pairs is not None
+    groups = corpus.groups
+    firsts, seconds = (groups[to_numpy(corpus.pairs[name])] for name in ("row_a", "row_b"))
+    is_kept = marks_of(groups[kept], len(kept))
+    live = np.flatnonzero((firsts != seconds) & is_kept[firsts] & is_kept[seconds])
+    live = live[np.argsort(seconds[live], stable=True)]
+    dropped: set[int] = set()
+    for first, second in zip(firsts[live].tolist(), seconds[live].tolist(), strict=True):
+        if first not in dropped:
+            dropped.add(second)
+    return marks_of(np.array(list(dropped), np.int64), len(kept))[groups]
+
+
+def _splits(
+    recipe: Recipe, rules: U8, corpus: _Corpus, buckets: I8, domains: I8, seed: int
+) -> tuple[dict[str, I64], str | None]:
+    """Each split's rows, and a digest of those held out. Stratifying removes rows in `rules`."""
+    options, ids = recipe.options, np.flatnonzero(rules == Rule.KEPT)
+    if recipe.bucketed:
+        return {name: ids[buckets[ids] == index] for index, name in enumerate(BUCKETS)}, None
+    sides = (
+        _sides(corpus, options.test_share or TEST_SHARE, seed)
+        if recipe.holds_out
+        else corpus.own_splits
+    )
+    splits = {name: ids[sides[ids] == index] for index, name in enumerate(SPLITS)}
+    if options.stratify:
+        strata = corpus.levels if options.stratify == "level" else domains
+        splits |= stratified(
+            ids[sides[ids] != VALIDATION], strata, sides == TEST, bool(options.upsample), seed
+        )
+        remove(rules, Rule.BALANCE, ~marks_of(np.concatenate(list(splits.values())), len(rules)))
+    return splits, digest_of(np.flatnonzero(sides == TEST).tolist()) if recipe.holds_out else None
+
+
+def _sides(corpus: _Corpus, share: float, seed: int) -> I8:
+    """The source's own splits stand, with their near duplicates. Else some rows are held out."""
+    own, clusters = corpus.own_splits, corpus.clusters
+    furthest = np.zeros(len(own), np.int8)
+    np.maximum.at(furthest, clusters[own != TRAIN], own[own != TRAIN])
+    sides = np.where((own == TRAIN) & ~in_giant_cluster(clusters, share), furthest[clusters], own)
+    if not (own == TEST).any():
+        sides[held_out(corpus.levels, clusters, share, seed) & (sides == TRAIN)] = TEST
+    return sides

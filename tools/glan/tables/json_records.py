@@ -1,0 +1,152 @@
+"""JSON Lines, and JSON files that are one document."""
+
+import json
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from functools import partial
+from itertools import accumulate
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.json as pjson
+
+from glan.errors import GlanError, first_line, require
+from glan.kernels.arrays import I64
+from glan.tables.blocks import (
+    ENCODING_ADVICE,
+    Block,
+    after_bom,
+    head_of,
+    last_line_end,
+    record_blocks,
+    utf8_chunks,
+)
+from glan.tables.documents import records_in
+from glan.tables.records import TOO_DEEP, BadRecords, Records, WrittenNumber
+from glan.tables.shard import DataFile, PassedOver, Shard, dict_shards
+
+MAX_DOCUMENT_BYTES = 2 << 30
+_SAMPLED_LINES = 24
+_DEEPEST_FOR_ARROW = 3
+"""Objects within objects: a turn, its tool call, and the call's function."""
+
+_decode = json.JSONDecoder(parse_float=WrittenNumber).decode
+_MALFORMED = (ValueError, RecursionError)
+
+
+def _fault(error: Exception) -> str:
+    if isinstance(error, json.JSONDecodeError):
+        return f"not valid JSON ({error.msg}, column {error.colno})"
+    if isinstance(error, UnicodeError):
+        return f"not valid UTF-8. {ENCODING_ADVICE}"
+    return TOO_DEEP if isinstance(error, RecursionError) else first_line(error)
+
+
+def _lines(block: Block) -> list[tuple[int, int, bytes]]:
+    """Each line that is not blank, with its number and its offset in the file."""
+    lines = block.data.to_pybytes().splitlines(keepends=True)
+    starts = accumulate(map(len, lines), initial=block.offset)
+    numbered = enumerate(zip(starts, lines, strict=False), block.line)
+    return [(number, start, line) for number, (start, line) in numbered if not line.isspace()]
+
+
+def _positions(block: Block, rows: Sequence[int]) -> list[str]:
+    lines = _lines(block)
+    return [f"line {lines[row][0]}" for row in rows]
+
+
+def _spans(block: Block) -> list[tuple[int, int]]:
+    return [(start, start + len(line)) for _, start, line in _lines(block)]
+
+
+def _parse_lines(block: Block) -> Records:
+    with suppress(pa.ArrowException, TypeError, OverflowError, *_MALFORMED):
+        return _parse_with_arrow(block)
+    records, faults = [], []
+    for row, (_, _, line) in enumerate(_lines(block)):
+        try:
+            records.append(_decode(line.decode()))
+        except _MALFORMED as error:
+            records.append({})
+            faults.append((row, _fault(error)))
+    if faults:
+        raise BadRecords(faults)
+    return Records.from_dicts(records)
+
+
+def _parse_with_arrow(block: Block) -> Records:
+    """Five times as fast. It raises unless every line is an object typed like a sample of them."""
+    data = np.frombuffer(block.data, np.uint8)
+    bounds: I64 = np.concatenate([[0], np.flatnonzero(data[:-1] == ord("\n")) + 1, [len(data)]])
+    if (data[bounds[:-1]] != ord("{")).any():
+        raise ValueError("a line is blank, or is no object")
+    lines = len(bounds) - 1
+    sampled = range(0, lines, lines // _SAMPLED_LINES + 1)
+    sample = [json.loads(data[bounds[line] : bounds[line + 1]].tobytes()) for line in sampled]
+    table = pjson.read_json(
+        pa.BufferReader(block.data),
+        pjson.ReadOptions(use_threads=False, block_size=len(data) + 1),
+        pjson.ParseOptions(pa.schema(_arrow_type(sample, 0)), unexpected_field_behavior="error"),
+    )
+    if table.num_rows != lines:
+        raise ValueError("a line holds more or less than one object")
+    return Records.from_table(table)
+
+
+def _arrow_type(values: list[Any], depth: int) -> pa.DataType:
+    """Raises TypeError for values that Arrow would change.
+
+    It would round the digits of a float, and give a free-form object every other one's keys.
+    """
+    values = [value for value in values if value is not None]
+    kinds = set(map(type, values)) or {str}
+    if kinds == {dict} and depth <= _DEEPEST_FOR_ARROW:
+        names = dict.fromkeys(name for value in values for name in value)
+        members = {name: [value.get(name) for value in values] for name in names}
+        if depth or not any(isinstance(v, dict) for column in members.values() for v in column):
+            return pa.struct({name: _arrow_type(v, depth + 1) for name, v in members.items()})
+    if kinds == {list}:
+        return pa.list_(_arrow_type([member for value in values for member in value], depth))
+    scalars = {str: pa.string(), int: pa.int64(), bool: pa.bool_()}
+    if len(kinds) > 1 or not kinds <= scalars.keys():
+        raise TypeError(kinds)
+    return scalars[kinds.pop()]
+
+
+def holds_lines(file: DataFile, named_lines: bool) -> bool:
+    """Either ending is used for either layout, so the content decides."""
+    head = head_of(file)
+    head = head[after_bom(head) :]
+    whole_first_line = re.match(rb"\s*\{[^\r\n]*\}[ \t]*[\r\n]\s*\S", head)
+    return bool(whole_first_line) or (named_lines and not head.lstrip().startswith(b"["))
+
+
+def read_document(file: DataFile) -> Any:
+    data = bytearray()
+    for chunk in utf8_chunks(file):
+        data += chunk
+        require(
+            max(len(data), file.path.stat().st_size) <= MAX_DOCUMENT_BYTES,
+            f"{file.label} is one JSON document of over 2 GiB. Save it as JSON Lines or Parquet.",
+        )
+    try:
+        return _decode(data.decode("utf-8-sig").rstrip() or "[]")
+    except _MALFORMED as error:
+        line = f", line {error.lineno}" if isinstance(error, json.JSONDecodeError) else ""
+        raise GlanError(f"{file.label}{line}: {_fault(error)}. Correct the file.") from error
+
+
+def json_shards(
+    file: DataFile, known: frozenset[str], named_lines: bool = False
+) -> Iterator[Shard | PassedOver]:
+    if holds_lines(file, named_lines):
+        for block in record_blocks(file, last_line_end, after_bom(head_of(file))):
+            parts = (partial(part, block) for part in (_parse_lines, _positions, _spans))
+            yield Shard(file.label, *parts)  # type: ignore[arg-type]
+        return
+    found = records_in(file.label, read_document(file), known)
+    if found.other_keys:
+        yield PassedOver(f"the keys beside the rows ({', '.join(found.other_keys)[:200]})")
+    yield from dict_shards(file.label, found.records)
