@@ -1,6 +1,5 @@
 """The public data beside the checkout, and stand-ins made from it."""
 
-import json
 import lzma
 import os
 import subprocess
@@ -33,17 +32,6 @@ def stand_in(kind: str, rows: int, seed: int = 0) -> Path:
 def statutes() -> list[str]:
     with lzma.open(PUBLIC / "statutes/provisions.txt.xz", "rt", encoding="utf-8") as lines:
         return [line.strip() for line in lines if line.strip()]
-
-
-def korquad() -> list[tuple[str, str]]:
-    """Each question with its passage."""
-    articles = json.loads((PUBLIC / "korquad/KorQuAD_v1.0_dev.json").read_bytes())["data"]
-    return [
-        (qa["question"], part["context"])
-        for a in articles
-        for part in a["paragraphs"]
-        for qa in part["qas"]
-    ]
 
 
 def tsv_rows(folder: str, names: Sequence[str]) -> list[list[str]]:

@@ -1,11 +1,12 @@
 """N-gram filters, in an environment of their own: `decontaminators.py NAME FOLDER`.
 
-The folder has `evals/items.jsonl`, and a file in `rows/` for each core. Each filter prints the
-ids of the rows that it flags.
+The folder has `evals/items.jsonl`, and a file for each core in `rows/` and `parquet/`. Each
+filter prints the ids of the rows that it flags.
 """
 
 import json
 import os
+import subprocess
 import sys
 from collections.abc import Callable, Iterator
 from multiprocessing import Pool
@@ -45,6 +46,28 @@ def decon(folder: Path) -> list[int]:
         match["training_line"] * shards + int(Path(match["training_file"]).stem)
         for match in matches
     ]
+
+
+def corpus_assay(folder: Path) -> list[int]:
+    """Its two commands. It reads Parquet, and takes its benchmarks through `datasets`."""
+    program, index, config = (
+        Path(sys.executable).with_name("corpus-assay"),
+        folder / "index.native",
+        folder / "config.yaml",
+    )
+    source = {"dataset": str(folder / "evals"), "configs": ["default"], "splits": ["train"]}
+    benchmark = {"name": "exam", "fields": ["question"]} | source
+    config.write_text(json.dumps({"benchmarks": [benchmark], "ngram": 13, "min_hits": 3}))
+    scan = ["--index", index, "--input", folder / "parquet", "--out-dir", folder / "report"]
+    for command in (
+        ["build-index", "--out-index", index, "--allow-unpinned"],
+        ["scan", *scan, "--id-key", "id", "--max-return-records", "100000"],
+    ):
+        subprocess.run(
+            [program, *map(str, command), "--config", config], check=True, stdout=sys.stderr
+        )
+    found = folder.glob("report/contaminated_docs/*.ndjson")
+    return [int(row["doc_id"].split("-")[0]) for path in found for row in _records(path)]
 
 
 def aho_corasick(folder: Path) -> list[int]:

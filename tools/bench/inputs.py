@@ -1,78 +1,138 @@
-"""Corpora and benchmarks that nothing was tuned on."""
+"""Corpora at full size: real text repeated with changes, and the shapes that are hard to read."""
 
 import json
 import random
-from collections.abc import Callable
-from itertools import islice
+from collections.abc import Callable, Iterable, Iterator
+from itertools import chain, islice
 from pathlib import Path
-from pydoc_data.topics import topics
+from typing import Any
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-import pyarrow.csv as pcsv
 import pyarrow.parquet as pq
 
-from bench import data
-from bench.peers import texts
+from bench import data, real
+from bench.peers import batches, texts
 
-ROWS = 100_000
+_CHANGED = 0.2
+"""The share of each copy's words that are replaced by others of the corpus."""
 
 
-def saved(name: str, make: Callable[[], pa.Table]) -> Path:
+def saved(name: str, make: Callable[[], Iterable[pa.Table]]) -> Path:
+    """Made once. The name's ending gives the format."""
     path = data.WORK / name
     if not path.exists():
-        table, draft = make(), path.with_stem("draft")
+        tables, draft = iter(make()), path.with_stem("draft")
         if path.suffix == ".parquet":
-            pq.write_table(table, draft, row_group_size=1000)
-        elif path.suffix == ".csv":
-            pcsv.write_csv(table, draft)
+            with pq.ParquetWriter(draft, (first := next(tables)).schema) as writer:
+                for table in chain([first], tables):
+                    writer.write_table(table, row_group_size=1000)
         else:
             with draft.open("w", encoding="utf-8") as file:
-                for batch in table.to_batches(4096):
-                    file.writelines(
-                        json.dumps(row, ensure_ascii=False) + "\n" for row in batch.to_pylist()
-                    )
+                rows = (row for table in tables for row in table.to_pylist())
+                file.writelines(json.dumps(row, ensure_ascii=False) + "\n" for row in rows)
         draft.replace(path)
     return path
 
 
-def characters(table: pa.Table) -> int:
-    return sum(pc.sum(pc.utf8_length(table[name])).as_py() for name in ("question", "answer"))
+def _changed(column: pa.ChunkedArray, rng: np.random.Generator) -> pa.Array:
+    words = pc.split_pattern(column.combine_chunks(), " ")
+    chosen = np.arange(len(words.values))
+    replaced = rng.random(len(chosen)) < _CHANGED
+    chosen[replaced] = rng.integers(len(chosen), size=replaced.sum())
+    return pc.binary_join(pa.ListArray.from_arrays(words.offsets, words.values.take(chosen)), " ")
 
 
-def _base() -> pa.Table:
-    return pq.read_table(data.stand_in("corpus", ROWS))
+def _repeated(table: pa.Table, rows: int) -> Iterator[pa.Table]:
+    rng = np.random.default_rng(0)
+    for done in range(0, rows, table.num_rows):
+        copy = pa.table({name: _changed(table[name], rng) for name in table.column_names})
+        yield (copy if done else table).slice(0, rows - done)
 
 
-def _with(**columns: list[str]) -> pa.Table:
-    table = _base()
-    for name, values in columns.items():
-        table = table.set_column(table.column_names.index(name), name, [values])
-    return table
+def real_text(rows: int = data.FULL_ROWS) -> Path:
+    """The Korean model answers with their prompts."""
+    every = random.Random(0).sample(real.answered("korean-answers"), 12_000)
+    return saved(f"real-{rows}.parquet", lambda: _repeated(real.as_table(every), rows))
 
 
-def _statutes() -> pa.Table:
-    rng, provisions = random.Random(0), data.statutes()
-    question, answer = (
-        [" ".join(rng.choices(provisions, k=count)) for _ in range(ROWS)] for count in (3, 10)
-    )
-    return _with(question=question, answer=answer)
-
-
-def _templated() -> pa.Table:
-    rng, questions = random.Random(0), _base()["question"].to_pylist()
-    templates = [question[:280] for question in questions if len(question) > 280][:3]
-    return _with(
-        question=[f"{rng.choice(templates)} {question[-100:-30]}" for question in questions]
-    )
-
-
-def _duplicated() -> pa.Table:
-    rng, questions = random.Random(0), _base()["question"].to_pylist()
-    copies = [
-        rng.choice(questions[: ROWS // 3]) + rng.choice(["", " 네."]) for _ in range(ROWS // 3)
+def english(rows: int = 300_000) -> Path:
+    """Word problems and code, in one column, as the n-gram filters take them."""
+    every = [
+        f"{asked}\n{answer}" for asked, answer in real.answered("gsm8k-train") + real.code_alpaca()
     ]
-    return _with(question=questions[: ROWS - len(copies)] + copies)
+    return saved(f"english-{rows}.parquet", lambda: _repeated(pa.table({"text": every}), rows))
+
+
+def _reshaped(corpus: Path, shape: Callable[[str, str], object]) -> Iterator[pa.Table]:
+    for batch in batches(str(corpus), ["question", "answer"]):
+        yield pa.Table.from_pylist(list(map(shape, *batch.to_pydict().values())))
+
+
+def chat(corpus: Path, suffix: str = "parquet") -> Path:
+    def shape(question: str, answer: str) -> object:
+        turns = (("user", question), ("assistant", answer))
+        return {"messages": [{"role": role, "content": text} for role, text in turns]}
+
+    return saved(f"chat-{corpus.stem}.{suffix}", lambda: _reshaped(corpus, shape))
+
+
+def nested(corpus: Path) -> Path:
+    """Tool calls and parts of content, six levels deep, in JSON Lines."""
+
+    def shape(question: str, answer: str) -> object:
+        arguments = json.dumps({"query": answer[:100]}, ensure_ascii=False)
+        call = {
+            "id": "1",
+            "type": "function",
+            "function": {"name": "search", "arguments": arguments},
+        }
+        turns: Any = (
+            ("user", question, []),
+            ("assistant", "", [call]),
+            ("assistant", answer[100:], []),
+        )
+        return {
+            "messages": [
+                {"role": role, "content": [{"type": "text", "text": text}], "tool_calls": calls}
+                for role, text, calls in turns
+            ]
+        }
+
+    return saved(f"nested-{corpus.stem}.jsonl", lambda: _reshaped(corpus, shape))
+
+
+def small_files(corpus: Path, rows_each: int = 100) -> Path:
+    folder = data.WORK / f"files-{corpus.stem}"
+    if not folder.exists():
+        folder.mkdir()
+        for number, batch in enumerate(pq.ParquetFile(corpus).iter_batches(rows_each)):
+            lines = (json.dumps(row, ensure_ascii=False) + "\n" for row in batch.to_pylist())
+            (folder / f"{number:05}.jsonl").write_text("".join(lines), "utf-8")
+    return folder
+
+
+def one_template(rows: int) -> Path:
+    """Stand-in rows whose questions differ only in a sum at their end."""
+
+    def make() -> Iterator[pa.Table]:
+        table, rng = pq.read_table(data.stand_in("corpus", rows)), random.Random(0)
+        template = next(text for text in table["question"].to_pylist() if len(text) > 300)[:300]
+        sums = [f"{template} {rng.randrange(10**4)} + {rng.randrange(10**4)}?" for _ in range(rows)]
+        yield table.set_column(0, "question", [sums])
+
+    return saved(f"template-{rows}.parquet", make)
+
+
+def many_questions(copies: int) -> Path:
+    """The stand-in's questions alone, each copy with changes."""
+    source = data.stand_in("corpus", data.FULL_ROWS)
+    rows = copies * data.FULL_ROWS
+    return saved(
+        f"questions-{rows}.parquet",
+        lambda: _repeated(pq.read_table(source, columns=["question"]), rows),
+    )
 
 
 def near_copies(corpus: Path) -> pa.Table:
@@ -81,53 +141,3 @@ def near_copies(corpus: Path) -> pa.Table:
     cut = (text[: int(len(text) * rng.uniform(0.8, 1))].strip() for text in questions)
     both = list(dict.fromkeys(filter(None, [*questions, *cut])))
     return pa.table({"question": both, "answer": both})
-
-
-def _english(rows: int, runs: int, seed: int) -> list[str]:
-    """Runs of three words from Python's own reference manual."""
-    rng, words = (
-        random.Random(seed),
-        [word for word in " ".join(topics.values()).split() if word.isalpha()],
-    )
-    starts = range(len(words) - 3)
-    return [
-        " ".join(word for at in rng.choices(starts, k=runs) for word in words[at : at + 3]) + "."
-        for _ in range(rows)
-    ]
-
-
-def _english_exam() -> pa.Table:
-    options = {letter: _english(35_030, 1, seed) for seed, letter in enumerate("ABCD", 3)}
-    return pa.table({"question": _english(35_030, 4, 2), **options})
-
-
-def _passages() -> pa.Table:
-    """As many characters as the stand-in exam's stems, in items of about 560."""
-    passages = list(dict.fromkeys(passage for _, passage in data.korquad()))
-    provisions = data.statutes()
-    return pa.table(
-        {
-            "question": [*passages, *(" ".join(provisions[16_000 + n :: 800]) for n in range(800))]
-            * 2
-        }
-    )
-
-
-def untuned() -> dict[str, tuple[Path, Path, int]]:
-    """By name: a corpus, a benchmark, and the corpus's characters. The first is the yardstick."""
-    base, exam = data.stand_in("corpus", ROWS), data.stand_in("exam", 35_030)
-    english = saved(
-        "english.parquet",
-        lambda: _with(question=_english(ROWS, 20, 0), answer=_english(ROWS, 70, 1)),
-    )
-    cases = {
-        "The stand-in": (base, exam),
-        "A new seed": (data.stand_in("corpus", ROWS, 7), data.stand_in("exam", 35_030, 7)),
-        "Real statutes": (saved("statutes.parquet", _statutes), exam),
-        "Questions 80% template": (saved("templated.parquet", _templated), exam),
-        "One-third duplicates": (saved("duplicated.parquet", _duplicated), exam),
-        "Long passages as items": (base, saved("passages.csv", _passages)),
-        "English": (english, saved("english-exam.csv", _english_exam)),
-    }
-    sized = {name: (*case, characters(pq.read_table(case[0]))) for name, case in cases.items()}
-    return sized | {"JSON Lines": (saved("corpus.jsonl", _base), exam, sized["The stand-in"][2])}

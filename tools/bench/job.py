@@ -1,4 +1,4 @@
-"""A corpus with a benchmark, and a row of a table of timings."""
+"""A corpus with its benchmarks, and a row of a table of timings."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -12,22 +12,13 @@ BESIDE = ("Job", "glan", "Peer", "Peer's time", "Peer / glan")
 
 @dataclass(frozen=True)
 class Job:
+    name: str
     corpus: Path
-    benchmark: Path
+    benchmarks: tuple[Path, ...]
 
-    def audit(self, layers: str, *more: object, **options: int) -> Timing:
-        return glan(
-            "audit",
-            self.corpus,
-            "--benchmark",
-            self.benchmark,
-            "--layers",
-            layers,
-            "--out",
-            OUT,
-            *more,
-            **options,
-        )
+    def auditing(self, command: str, *more: object, fresh: bool = True, repeats: int = 3) -> Timing:
+        exams = (f"--benchmark={path}" for path in self.benchmarks)
+        return glan(command, self.corpus, *exams, "--out", OUT, *more, fresh=fresh, repeats=repeats)
 
 
 def beside(name: str, ours: Timing, peer_name: str, theirs: Timing) -> tuple[object, ...]:

@@ -1,73 +1,56 @@
-"""The steps that run a tokenizer or an encoder."""
+"""The semantic layer, with nothing cached, beside encoding every sentence."""
+
+import json
+import os
+import random
+import shutil
+from dataclasses import replace
+from itertools import pairwise
+from unittest.mock import patch
 
 import pyarrow.parquet as pq
 
-from bench import inputs
-from bench.job import Job, Rows, beside
-from bench.timing import OUT, Timing, call
-
-TOKENIZER = "HuggingFaceTB/SmolLM2-135M-Instruct"
-
-
-def _token_budget(job: Job) -> tuple[object, ...]:
-    rows = str(inputs.saved("tokens.parquet", lambda: pq.read_table(job.corpus).slice(0, 20_000)))
-    imports = f"""
-import matplotlib.figure, pyarrow.parquet as pq
-from glan import api
-from glan.shape.tokens import load_tokenizer
-tokenizer = load_tokenizer({TOKENIZER!r})._chat
-"""
-    build = f"api.build({rows!r}, {str(OUT)!r}, config='answer-clipped'"
-    without = call(imports, build + ")")
-    whole = call(imports, f"{build}, max_answer_tokens=1024, tokenizer={TOKENIZER!r})")
-    encode = f"""
-for batch in pq.ParquetFile({rows!r}).iter_batches(1000):
-    tokenizer([a for a in batch["answer"].to_pylist() if len(a.encode()) >= 1024], verbose=False)
-"""
-    added = Timing(whole.seconds - without.seconds, whole.gigabytes, "")
-    return beside(
-        "What a token budget adds", added, "the tokenizer's batch encoding", call(imports, encode)
-    )
-
-
-def _encoding() -> tuple[object, ...]:
-    imports = f"""
-import os
 from bench import data
-from glan.audit.semantic.encoder import Encoder, Runtime
-os.environ["GLAN_CACHE"] = {str(OUT)!r}
-encoder, texts = Encoder(data.ENCODER, False, Runtime()), [*dict.fromkeys(data.statutes())][:2000]
-"""
-    ours = call(imports + "encoder._compiled", "encoder.encode(texts, 1)")
-    plain = call(imports, "encoder.model.encode(texts)")
-    return beside("Encoding 2,000 provisions", ours, "`SentenceTransformer.encode`", plain)
+from bench.job import Job, Rows, beside
+from bench.timing import OUT, call, glan
+from glan.audit.layers.semantic.pieces import cut, vocabulary_of
+from glan.text.texts import Texts
+
+_SAMPLE = 4000
 
 
-def _screening(job: Job) -> tuple[object, ...]:
+def _sample_of_sentences(job: Job) -> list[str]:
+    """Cut as the layer cuts them, so that the sample scales to its count."""
+    file, rng = pq.ParquetFile(job.corpus), random.Random(0)
+    table = file.read_row_group(file.num_row_groups // 2).slice(0, 1000)
+    texts = Texts.of(str(cell) for column in table.to_pydict().values() for cell in column)
+    found = cut(texts, vocabulary_of([]))
+    return [
+        found.string(texts, *ends) for ends in rng.sample(list(pairwise(found.sentences)), _SAMPLE)
+    ]
+
+
+def semantic(job: Job) -> Rows:
+    cache, sample = data.WORK / "cache", data.WORK / "sentences.json"
+    first = replace(job, benchmarks=(data.PUBLIC / "exams/licence-exams.parquet",))
+    second = replace(job, benchmarks=(data.PUBLIC / "reworded/gsm8k-test.parquet",))
+    with patch.dict(os.environ, GLAN_CACHE=str(cache)):
+        glan("demo", "--layers=all", "--out", OUT)  # compiles the kernels
+        for name in ("embeddings", "screens", "encoders", "benchmarks"):
+            shutil.rmtree(cache / name, ignore_errors=True)
+        ours = first.auditing("audit", "--layers=all", repeats=1)
+        report = json.loads((OUT / "manifests/contamination.json").read_bytes())["method"][
+            "semantic"
+        ]
+        later = second.auditing("audit", "--layers=all", repeats=1)
+    sample.write_text(json.dumps(_sample_of_sentences(job)))
     imports = f"""
-from glan.api import _corpus
-from glan.audit.benchmarks import load_benchmarks
-from glan.audit.scan import Audit, AuditOptions
-from glan.audit.semantic.pool import PassagePool
-from glan.audit.semantic.screen import make_screen
-corpus, options = _corpus({str(job.corpus)!r}, {{}}), AuditOptions(benchmark={str(job.benchmark)!r})
-found = load_benchmarks(options)
+import json, pathlib, sentence_transformers
+model = sentence_transformers.SentenceTransformer({data.ENCODER!r})
+texts = json.loads(pathlib.Path({str(sample)!r}).read_text())
 """
-    screen = """
-screen = make_screen([item.stem for item in found[0].items], corpus.head(2000))
-corpus.sweep([pool := PassagePool(screen, options.budget)], "")
-pool.ranked()
-"""
-    lexical = call(
-        imports, "corpus.sweep(Audit(corpus, found, options, 'full', 0).scans, '')", repeats=2
-    )
-    return beside(
-        "The semantic screen",
-        call(imports, screen, repeats=2),
-        "the jaccard and overlap scans",
-        lexical,
-    )
-
-
-def models(job: Job) -> Rows:
-    yield from (_token_budget(job), _encoding(), _screening(job))
+    plain = call(imports, "model.encode(texts)")
+    scaled = replace(plain, seconds=plain.seconds * report["passages"] / _SAMPLE)
+    every = f"`encode` of {report['passages']:,} sentences, scaled from {_SAMPLE:,}"
+    yield beside("`audit --layers all`, 39,667 items", ours, every, scaled)
+    yield "Then a second benchmark, of 660 items", later, "", "", ""

@@ -1,4 +1,4 @@
-"""The overlap layer beside n-gram filters, for speed and recall."""
+"""The overlap layer beside n-gram filters, for speed and recall, on English: their home ground."""
 
 import json
 import random
@@ -14,99 +14,67 @@ import pyarrow.parquet as pq
 from bench import data, inputs
 from bench.job import Job, Rows
 from bench.timing import OUT, Timing, timed
-from glan.audit.benchmarks import load_benchmarks
-from glan.audit.options import AuditOptions
+from glan.audit.benchmarks.items import Item
+from glan.audit.benchmarks.loading import load_benchmarks
 from glan.audit.planting import PLANTS
 from glan.runtime import usable_cores
 
+_FORMS = ("whole", "respaced", "edited", "with_answer")
+FILTERS_HEADER = ("Filter", "Time", "Of which to start and index", *_FORMS, "Other rows flagged")
+_PLANTED = 500
+_PACKAGES = "corpus-assay decontaminate datatrove spacy regex xxhash<4 orjson pyahocorasick"
+_PYTHON = data.WORK / "peers/bin/python"
 
-def _peer_inputs(folder: Path, corpus: pa.Table, texts: list[str]) -> None:
+
+def _write_for_peers(folder: Path, texts: list[str], items: list[Item]) -> None:
     shutil.rmtree(folder, ignore_errors=True)
-    for name in ("rows", "evals"):
+    for name in ("rows", "parquet", "evals"):
         (folder / name).mkdir(parents=True)
-    keys = {"eval_key": "exam", "split": "test"}
-    items = (
-        {"eval_instance_index": i, "doc_id": i + 1, "fingerprint": str(i), "question": text} | keys
-        for i, text in enumerate(texts)
-    )
-    (folder / "evals/items.jsonl").write_text("".join(json.dumps(item) + "\n" for item in items))
-    joined = pc.binary_join_element_wise(corpus["question"], corpus["answer"], "\n").to_pylist()
+    with (folder / "evals/items.jsonl").open("w") as file:
+        for at, item in enumerate(items):
+            keys = {
+                "eval_key": "exam",
+                "split": "test",
+                "eval_instance_index": at,
+                "doc_id": at + 1,
+            }
+            file.write(json.dumps(keys | {"fingerprint": str(at), "question": item.text}) + "\n")
     for shard in range(cores := usable_cores()):
-        with (folder / f"rows/{shard}.jsonl").open("w", encoding="utf-8") as file:
-            file.writelines(
-                json.dumps({"id": row, "text": joined[row]}, ensure_ascii=False) + "\n"
-                for row in range(shard, len(joined), cores)
-            )
+        rows = [{"id": str(row), "text": texts[row]} for row in range(shard, len(texts), cores)]
+        pq.write_table(pa.Table.from_pylist(rows), folder / f"parquet/{shard}.parquet")
+        (folder / f"rows/{shard}.jsonl").write_text("".join(json.dumps(row) + "\n" for row in rows))
 
 
-def decontaminators(job: Job) -> Rows:
-    """Real items are planted in the first rows. The two slow filters read only 10,000."""
-    python, folder, rng = (
-        data.WORK / "peers/bin/python",
-        data.WORK / "decontaminators",
-        random.Random(0),
+def filters(job: Job) -> Rows:
+    """MMLU items are planted in the first rows. A run on 100 rows shows each one's fixed cost."""
+    if not _PYTHON.exists():
+        subprocess.run(["python3.12", "-m", "venv", _PYTHON.parents[1]], check=True)
+        subprocess.run([_PYTHON, "-m", "pip", "install", "-q", *_PACKAGES.split()], check=True)
+    exam, rng = data.PUBLIC / "exams/mmlu.parquet", random.Random(0)
+    items, texts = (
+        load_benchmarks(exam)[0].items,
+        pq.read_table(inputs.english())["text"].to_pylist(),
     )
-    if not python.exists():
-        subprocess.run(["python3.12", "-m", "venv", python.parents[1]], check=True)
-        subprocess.run(
-            [
-                python,
-                "-m",
-                "pip",
-                "install",
-                "-q",
-                "decontaminate",
-                "datatrove",
-                "spacy",
-                "regex",
-                "xxhash<4",
-                "orjson",
-                "pyahocorasick",
-            ],
-            check=True,
+    plants = [(form, item) for form in _FORMS for item in rng.sample(items, _PLANTED)]
+    for at, (form, item) in enumerate(plants):
+        texts[at] = "\n".join(PLANTS[form](item, (texts[at], texts[-at]), rng).values())
+
+    def ours(own: list[str]) -> tuple[Timing, list[int]]:
+        corpus = data.WORK / "planted.parquet"
+        pq.write_table(pa.table({"text": own}), corpus, row_group_size=1000)
+        run = Job("", corpus, (exam,)).auditing("audit", "--layers=overlap")
+        flagged = pq.read_table(OUT / "manifests/matches.parquet", filters=pc.field("flagged"))
+        return run, flagged["row"].to_pylist()
+
+    def theirs(name: str, own: list[str]) -> tuple[Timing, list[int]]:
+        _write_for_peers(folder := data.WORK / "decontaminators", own, items)
+        run = timed(_PYTHON, Path(__file__).with_name("decontaminators.py"), name, folder)
+        return run, list(map(int, json.loads(run.stdout.splitlines()[-1])))
+
+    for name in ("glan", "corpus_assay", "aho_corasick", "decon", "datatrove"):
+        (fixed, _), (run, rows) = (
+            ours(own) if name == "glan" else theirs(name, own) for own in (texts[-100:], texts)
         )
-    real, made = load_benchmarks(AuditOptions(benchmark=[str(data.KMMLU), str(job.benchmark)]))
-    corpus = pq.read_table(job.corpus, columns=["question", "answer"])
-    kinds, hosts = (
-        ("in_answer", "respaced", "edited", "worked"),
-        zip(*corpus.slice(0, 800).to_pydict().values(), strict=True),
-    )
-    planted = [PLANTS[kind](item, next(hosts), rng) for kind in kinds for item in real.items]
-    corpus = pa.concat_tables(
-        [
-            pa.table(list(zip(*planted, strict=True)), corpus.column_names),
-            corpus.slice(len(planted)),
-        ]
-    )
-
-    def row(name: str, run: Timing, rows: int, flagged: set[int]) -> tuple[object, ...]:
-        found = np.isin(np.arange(len(planted)), list(flagged)).reshape(len(kinds), -1)
-        return (
-            name,
-            run,
-            f"{rows / run.seconds:,.0f}",
-            *(f"{share:.0%}" for share in found.mean(axis=1)),
-            f"{len(flagged) - found.sum():,} of {rows - len(planted):,}",
-        )
-
-    ours = Job(inputs.saved("planted.parquet", lambda: corpus), job.benchmark).audit(
-        "overlap", "--benchmark", data.KMMLU, repeats=2
-    )
-    yield row(
-        "glan",
-        ours,
-        corpus.num_rows,
-        set(
-            pq.read_table(OUT / "manifests/matches.parquet", filters=pc.field("flagged"))[
-                "row"
-            ].to_pylist()
-        ),
-    )
-    for name, rows in (
-        ("decon", 10_000),
-        ("aho_corasick", corpus.num_rows),
-        ("datatrove", 10_000),
-    ):
-        _peer_inputs(folder, corpus.slice(0, rows), [item.text for item in real.items + made.items])
-        run = timed(python, Path(__file__).with_name("decontaminators.py"), name, folder)
-        yield row(name, run, rows, set(json.loads(run.stdout.splitlines()[-1])))
+        found = np.isin(np.arange(len(plants)), rows).reshape(len(_FORMS), -1)
+        shares = (f"{share:.0%}" for share in found.mean(axis=1))
+        yield name, run, f"{fixed.seconds:.1f} s", *shares, len(set(rows)) - found.sum()

@@ -20,17 +20,7 @@ def peer(function: Callable[..., None]) -> Callable[..., None]:
 
 
 def batches(path: str, columns: list[str] | None = None) -> Iterator[pa.RecordBatch]:
-    """pyarrow's own readers, streaming where that is faster."""
-    if path.endswith(".parquet"):
-        yield from (pq.ParquetFile(path, pre_buffer=False).iter_batches(4096, columns=columns))
-        return
-    from pyarrow import csv, json
-
-    if path.endswith(".csv"):
-        options = csv.ParseOptions(newlines_in_values=True)
-        yield from (csv.open_csv(path, csv.ReadOptions(block_size=8 << 20), options))
-        return
-    yield from (json.open_json(path, json.ReadOptions(block_size=8 << 20)))
+    yield from pq.ParquetFile(path, pre_buffer=False).iter_batches(4096, columns=columns)
 
 
 def texts(path: str, column: str = "question") -> Iterator[str]:
@@ -58,6 +48,13 @@ def write_copies(corpus: str, out: str, copies: str) -> None:
             writer.write_batch(batch)
     for writer in writers:
         writer.close()
+
+
+@peer
+def copy(corpus: str, out: str) -> None:
+    with pq.ParquetWriter(out, pq.read_schema(corpus)) as writer:
+        for batch in batches(corpus):
+            writer.write_batch(batch)
 
 
 @peer

@@ -49,7 +49,7 @@ def between_sentences(host: str, text: str, rng: random.Random) -> str:
     return f"{host[:at]} {text} {host[at:]}".strip()
 
 
-def audited(rows: object, benchmarks: object, **options: Any) -> AuditResult:
+def audited(rows: Any, benchmarks: Any, **options: Any) -> AuditResult:
     with tempfile.TemporaryDirectory() as out:
         return api.audit(rows, out, benchmark=benchmarks, **options)
 

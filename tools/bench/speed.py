@@ -4,17 +4,20 @@ import argparse
 import shutil
 import sys
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+import pyarrow as pa
 import pyarrow.parquet as pq
 
 from bench import data, inputs
-from bench.interfaces import EXPORT, interfaces
+from bench.interfaces import EXPORT, SIZES, interfaces
 from bench.job import BESIDE, Job, Rows, beside
-from bench.models import models
-from bench.overlap import decontaminators
-from bench.timing import OUT, call, glan, peer
+from bench.models import semantic
+from bench.overlap import FILTERS_HEADER, filters
+from bench.timing import OUT, glan, peer
+from glan.audit.benchmarks.loading import load_benchmarks
 from glan.runtime import usable_cores
 
 
@@ -23,46 +26,30 @@ def _check(holds: object, claim: str) -> None:
         sys.exit(f"The answers differ: it is false that {claim}.")
 
 
+def _stems(job: Job) -> Path:
+    """Every benchmark's stems in one file, for the peers."""
+    stems = [item.stem for found in load_benchmarks(job.benchmarks) for item in found.items]
+    pq.write_table(pa.table({"question": stems}), data.WORK / "stems.parquet")
+    return data.WORK / "stems.parquet"
+
+
 def against_peers(job: Job) -> Rows:
-    answers, cores = data.WORK / "peer.npy", usable_cores()
-    jaccard = job.audit("jaccard", repeats=3)
-    matches = pq.read_table(OUT / "manifests/matches.parquet").sort_by(
-        [("item", "ascending"), ("score", "descending"), ("row", "ascending")]
-    )
-    best = matches.take(np.unique(matches["item"], return_index=True)[1])
-    yield beside(
-        "`audit --layers jaccard`",
-        jaccard,
-        "scikit-learn, scipy",
-        peer("scipy_product", job.corpus, job.benchmark, answers, cores),
-    )
-    _check(
-        np.array_equal(np.load(answers), [best["score"], best["row"]]),
-        "scipy gives our scores and rows",
-    )
-    top = peer("sparse_dot_topn", job.corpus, job.benchmark, answers, cores)
+    answers, read = data.WORK / "peer.npy", peer("read", job.corpus, repeats=3)
+    audit = job.auditing("audit")
+    yield beside("`audit`", audit, "pyarrow, one read", read)
+    top = peer("sparse_dot_topn", job.corpus, _stems(job), answers, usable_cores())
+    jaccard = job.auditing("audit", "--layers=jaccard")
     yield beside("`audit --layers jaccard`", jaccard, "scikit-learn, sparse_dot_topn", top)
-    yield beside(
-        "`audit --layers jaccard,overlap`",
-        job.audit("jaccard,overlap", repeats=3),
-        "the jaccard layer alone",
-        jaccard,
-    )
-    refresh = ("refresh", job.corpus, "--benchmark", job.benchmark, "--out", OUT)
-    yield beside("`refresh`", glan(*refresh), "scikit-learn, sparse_dot_topn", top)
-    yield "`refresh`, nothing changed", glan(*refresh, fresh=False, repeats=3), "", "", ""
+    yield beside("`refresh`", job.auditing("refresh", repeats=2), "the same", top)
+    yield "`refresh`, nothing changed", job.auditing("refresh", fresh=False), "", "", ""
     built = glan("build", job.corpus, "--out", OUT, fresh=False)
+    copies = peer("write_copies", job.corpus, OUT, len(list(OUT.glob("data/*"))))
+    yield beside("`build`", built, "pyarrow, one read and a zstd copy for each config", copies)
+    copy = peer("copy", job.corpus, OUT / "copy.parquet", repeats=2)
+    both = replace(copy, seconds=audit.seconds + 1.5 * copy.seconds)
+    yield beside("`clean`", job.auditing("clean"), "the audit, and 1.5 copies by pyarrow", both)
     yield beside(
-        "`build`, six configs",
-        built,
-        "pyarrow, one read and six zstd copies",
-        peer("write_copies", job.corpus, OUT, 6),
-    )
-    yield beside(
-        "`stats`",
-        glan("stats", job.corpus, "--out", OUT, repeats=3),
-        "pyarrow, one read",
-        peer("read", job.corpus, repeats=3),
+        "`stats`", glan("stats", job.corpus, "--out", OUT, repeats=3), "pyarrow, one read", read
     )
     yield beside(
         "`export --config raw`, JSON Lines",
@@ -70,24 +57,26 @@ def against_peers(job: Job) -> Rows:
         "pyarrow, one read and the bare text written",
         peer("write_text", job.corpus, OUT / "text", repeats=3),
     )
-    for threshold, names in ((0.9, ("rensa", "datasketch")), (0.7, ("rensa",))):
-        ours = glan("dedup", job.corpus, "--threshold", threshold, "--out", OUT, repeats=3)
-        cluster = dict(
-            zip(
-                *pq.read_table(OUT / "manifests/clusters.parquet").to_pydict().values(), strict=True
-            )
-        )
-        for name in names:
-            yield beside(
-                f"`dedup --threshold {threshold}`",
-                ours,
-                name,
-                peer(name, job.corpus, answers, threshold),
-            )
-            _check(
-                all(cluster.get(a, a) == cluster.get(b, b) for a, b in np.load(answers).tolist()),
-                f"we find all that {name} does",
-            )
+    ours = glan("dedup", job.corpus, "--out", OUT, repeats=3)
+    clusters = pq.read_table(OUT / "manifests/clusters.parquet").to_pydict()
+    cluster = dict(zip(clusters["row"], clusters["cluster"], strict=True))
+    yield beside("`dedup`", ours, "rensa", peer("rensa", job.corpus, answers, 0.9))
+    _check(
+        all(cluster.get(a, a) == cluster.get(b, b) for a, b in np.load(answers).tolist()),
+        "we find all that rensa does",
+    )
+
+
+def exact_jaccard(job: Job) -> Rows:
+    """sparse_dot_topn does less than the job, so our scores are checked against scipy's."""
+    answers, one = data.WORK / "peer.npy", replace(job, benchmarks=(_stems(job),))
+    ours = one.auditing("audit", "--layers=jaccard")
+    matches = pq.read_table(OUT / "manifests/matches.parquet")
+    best = matches.group_by("item").aggregate([("score", "max")]).sort_by("item")["score_max"]
+    theirs = peer("scipy_product", job.corpus, *one.benchmarks, answers, usable_cores())
+    differing = np.count_nonzero(np.load(answers)[0] != best.to_numpy())
+    name = f"scikit-learn, scipy: {differing} of {len(best):,} best scores differ"
+    yield beside("`audit --layers jaccard`", ours, name, theirs)
 
 
 def near_pairs(job: Job) -> Rows:
@@ -107,95 +96,62 @@ def near_pairs(job: Job) -> Rows:
     return ((name, len(pairs), f"{len(pairs) / len(every):.1%}") for name, pairs in found.items())
 
 
-def untuned(job: Job) -> Rows:
-    yardstick: list[float] = []
-    for name, (corpus, benchmark, characters) in inputs.untuned().items():
-        runs = [glan(command, corpus, "--out", OUT) for command in ("stats", "dedup")]
-        runs += [
-            Job(corpus, benchmark).audit("jaccard,overlap"),
-            glan("build", corpus, "--out", OUT),
-        ]
-        yardstick = yardstick or [run.seconds / characters for run in runs]
-        yield (
-            name,
-            *(
-                f"{run.seconds:.1f} s ({run.seconds / characters / pace:.1f}x)"
-                for run, pace in zip(runs, yardstick, strict=True)
-            ),
-        )
+def shapes(job: Job) -> Rows:
+    """The same text in other shapes."""
+    flat = job.auditing("audit")
+    for name, corpus in (
+        ("chat, in Parquet", inputs.chat(job.corpus)),
+        ("chat, in JSON Lines", inputs.chat(job.corpus, "jsonl")),
+    ):
+        shaped = replace(job, corpus=corpus).auditing("audit")
+        yield beside(f"`audit` of {name}", shaped, "two columns, in Parquet", flat)
 
 
-def readers(job: Job) -> Rows:
-    imports = """
-from bench.peers import read
-from glan.api import _corpus
-_corpus([{"question": "a", "answer": "b"}], {}).info
-"""
-    for suffix in ("parquet", "jsonl", "csv"):
-        path = str(inputs.saved(f"full.{suffix}", lambda: pq.read_table(job.corpus)))
-        ours = call(imports, f"_corpus({path!r}, {{}}).info", repeats=2)
-        yield beside(
-            f"Read, check and fingerprint {suffix}",
-            ours,
-            "pyarrow's reader",
-            call(imports, f"read({path!r})", repeats=2),
-        )
-
-
-def generator(job: Job) -> Rows:
-    imports = f"""
-import openai, os, sys
-sys.path.append({str(data.ROOT / "tests")!r})
-from glan import api
-from support.chat import Chat
-os.environ["OPENAI_API_KEY"], chat = Chat.key, Chat(delay=0.5).__enter__()
-"""
-    for concurrency, rows in ((8, 200), (32, 800)):
-        flags = f"out={str(OUT)!r}, rows={rows}, concurrency={concurrency}"
-        statement = f"made = api.generate(base_url=chat.url, model='model', {flags})"
-        run = call(imports, f"{statement}; print(sum(made.requests.values()))")
-        rate = int(run.stdout.split()[0]) / run.seconds
-        yield concurrency, rows, f"{rate:.1f}", f"{rate / (concurrency / 0.5):.0%}"
+def dedup_at_scale(job: Job) -> Rows:
+    plain, templated = (
+        glan("dedup", corpus, "--out", OUT, repeats=2)
+        for corpus in (data.stand_in("corpus", 100_000), inputs.one_template(100_000))
+    )
+    yield "100,000 ordinary rows", plain
+    yield "100,000 rows of one template", templated
+    for copies in (10, 100):
+        corpus = inputs.many_questions(copies)
+        yield f"{copies * data.FULL_ROWS:,} questions", glan("dedup", corpus, "--out", OUT)
 
 
 PARTS: dict[str, tuple[Callable[[Job], Rows], tuple[str, ...]]] = {
     "peers": (against_peers, BESIDE),
+    "shapes": (shapes, BESIDE),
+    "exact": (exact_jaccard, BESIDE),
     "pairs": (near_pairs, ("Method", "Pairs at 0.9", "Of all")),
-    "readers": (readers, BESIDE),
-    "models": (models, BESIDE),
-    "overlap": (
-        decontaminators,
-        (
-            "Filter",
-            "Time",
-            "Rows a second",
-            "Verbatim",
-            "Respaced",
-            "Edited",
-            "Worked answer",
-            "Unplanted rows flagged",
-        ),
-    ),
-    "untuned": (untuned, ("Input", "`stats`", "`dedup`", "`audit`", "`build`")),
-    "generate": (generator, ("Concurrency", "Rows", "Requests a second", "Of concurrency / delay")),
-    "interfaces": (interfaces, ("", "1,000 rows", "303,581 rows", "3,035,810 rows")),
+    "scale": (dedup_at_scale, ("`dedup` of", "Time and memory")),
+    "filters": (filters, FILTERS_HEADER),
+    "semantic": (semantic, BESIDE),
+    "interfaces": (interfaces, ("", *(f"{rows:,} rows" for rows in SIZES))),
 }
+
+
+def _job(arguments: argparse.Namespace) -> Job:
+    exams = (data.PUBLIC / "exams/licence-exams.parquet", data.PUBLIC / "exams/mmlu.parquet")
+    if arguments.stand_in:
+        corpus, exam = data.stand_in("corpus", data.FULL_ROWS), data.stand_in("exam", 35_030)
+        return Job("The stand-in", corpus, (exam,))
+    corpus = arguments.corpus or inputs.real_text()
+    return Job(corpus.name, corpus, (arguments.benchmark,) if arguments.benchmark else exams)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument(
-        "parts", nargs="*", help=f"of {', '.join(PARTS)}; or all; the default is peers and pairs"
-    )
+    parser.add_argument("parts", nargs="*", help=f"of {', '.join(PARTS)}; or all; or else peers")
     parser.add_argument("--corpus", type=Path)
     parser.add_argument("--benchmark", type=Path)
+    parser.add_argument("--stand-in", action="store_true", help="in place of real text")
     arguments = parser.parse_args()
-    job = Job(
-        arguments.corpus or data.stand_in("corpus", data.FULL_ROWS),
-        arguments.benchmark or data.stand_in("exam", 35_030),
-    )
+    data.WORK.mkdir(exist_ok=True)
+    job = _job(arguments)
     glan("demo", "--out", OUT)  # compiles the kernels
-    for name in PARTS if arguments.parts == ["all"] else arguments.parts or ["peers", "pairs"]:
+    print(job.name)
+    for name in PARTS if arguments.parts == ["all"] else arguments.parts or ["peers"]:
         part, header = PARTS[name]
         data.print_table(header, part(job))
     shutil.rmtree(OUT)
