@@ -124,7 +124,7 @@ def test_spilling_to_disk_changes_nothing(tmp_path, monkeypatch):
     rng, spills = random.Random(0), []
     questions = list(with_edits(rng, [words(rng, 40) for _ in range(200)], 3))
     spill = scan.Spool._spill
-    monkeypatch.setattr(scan.Spool, "_spill", lambda spool: spills.append(1) or spill(spool))
+    monkeypatch.setattr(scan.Spool, "_spill", lambda *given: spills.append(1) or spill(*given))
     assert found(questions, tmp_path, memory=1e-6) == reference(questions, 0.9) and spills
 
 

@@ -76,6 +76,16 @@ def test_a_stem_is_a_leak_with_its_right_answer_and_not_with_a_wrong_one():
     assert flags(rows, [item]) == {(0, 0)}
 
 
+def test_a_sister_item_with_another_answer_goes_to_review():
+    item = made_items(random.Random(0), 1)[0]._replace(stems=STOCK)
+    changed = (item.options[0], f"아닌 {item.options[1].partition(' ')[2]}", *item.options[2:])
+    sister = written_out(item._replace(options=changed))
+    result = audited([(sister, f"정답: {changed[at]}") for at in (1, 2)], [item])
+    assert (
+        flagged_pairs(result) == {(0, 0)} and "other_answer" in result.matches["reason"].to_pylist()
+    )
+
+
 def test_numeric_options_alone_never_flag():
     item = Item(
         (words(random.Random(0), 6),), "", ("1000만 원", "2000만 원", "3000만 원", "5000만 원")

@@ -8,6 +8,7 @@ shows which of ours the user has edited since.
 import json
 import os
 from collections.abc import Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from importlib.resources import files
 from itertools import accumulate, islice
@@ -115,10 +116,12 @@ def replacing_ours(path: Path) -> Iterator[Path]:
         require_ours(path)
         with _writing_lock(path):
             _remove_abandoned_drafts(path)
-            with atomic_write(path) as draft:
+            with atomic_write(path, durable=False) as draft, ThreadPoolExecutor(1) as pool:
                 yield draft
+                hashing = pool.submit(sha256, draft)  # while the disk catches up
+                flush(draft)
                 require_ours(path)
-                digest = sha256(draft)
+                digest = hashing.result()
             record_file(path, digest)
     except Timeout as error:
         raise GlanError(f"Another glan command is writing {path}. Wait for it.") from error

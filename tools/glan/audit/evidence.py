@@ -154,8 +154,10 @@ def _best_options(
 
 
 @kernel
-def weigh(probes: Probes, probe: int, row: U16, room: Workspace, out: I64) -> None:
-    """Write the fields of `Evidence` to `out`, in order."""
+def weigh(
+    probes: Probes, probe: int, row: U16, with_options: bool, room: Workspace, out: I64
+) -> None:
+    """Write the fields of `Evidence` to `out`. Only a whole stem gets its answer weighed."""
     text = row.copy()
     passage = nothing()
     if probes.passage[probe] >= 0:
@@ -175,10 +177,10 @@ def weigh(probes: Probes, probe: int, row: U16, room: Workspace, out: I64) -> No
         largest = found if found.held > largest.held else largest
     options = answer = nothing(0)
     if weakest >= _WORTH_WEIGHING:
-        if probes.options[probe]:
+        if probes.options[probe] and with_options:
             options, anchor = _best_options(probes, probe, text, found.end, room)
             largest = anchor if anchor.own > largest.own else largest
-        if probes.answer[probe] >= 0:
+        if probes.answer[probe] >= 0 and weakest == 100:
             answer = _take(probes, probes.answer[probe], text, room)
     out[:6] = stem, own_stem, weakest, stem_words, stem_gaps, renumbered
     out[6:11] = options.held, options.own, options.words, options.gaps, answer.held
@@ -190,7 +192,7 @@ def _weigh_pairs(probes: Probes, wanted: I64, texts: I64, codes: U16, offsets: I
     room = workspace_for(longest(probes.offsets), longest(offsets))
     out = np.empty((len(wanted), COLUMNS), np.int64)
     for pair, text in enumerate(texts):
-        weigh(probes, wanted[pair], codes[offsets[text] : offsets[text + 1]], room, out[pair])
+        weigh(probes, wanted[pair], codes[offsets[text] : offsets[text + 1]], True, room, out[pair])
     return out
 
 

@@ -16,18 +16,19 @@ class Reason(IntEnum):
     PASSAGE_ONLY = 2
     SIMILAR = 3
     OTHER_NUMBERS = 4
-    PARTLY = 5
-    STEM_ONLY = 6
-    SHORT = 7
+    OTHER_ANSWER = 5
+    PARTLY = 6
+    STEM_ONLY = 7
+    SHORT = 8
     # Flagged:
-    UNRECORDED = 8
-    REWORDED = 9
-    TRANSLATED = 10
-    STEM = 11
-    EDITED = 12
-    WITH_PASSAGE = 13
-    WITH_ANSWER = 14
-    COPY = 15
+    UNRECORDED = 9
+    REWORDED = 10
+    TRANSLATED = 11
+    STEM = 12
+    EDITED = 13
+    WITH_PASSAGE = 14
+    WITH_ANSWER = 15
+    COPY = 16
 
 
 NAMES = [reason.name.lower() for reason in Reason]
@@ -38,6 +39,7 @@ SENTENCES = {
     Reason.PASSAGE_ONLY: "The row holds only the item's passage, which may be public.",
     Reason.SIMILAR: "The row is close to the item in meaning, but not clearly the same.",
     Reason.OTHER_NUMBERS: "The row has the item's wording or meaning, but with other numbers.",
+    Reason.OTHER_ANSWER: "The row is nearly the item, but has another right answer.",
     Reason.PARTLY: "The row holds much of the item, but differs in more than a few words.",
     Reason.STEM_ONLY: "The row holds the item's question, but neither its options nor its answer.",
     Reason.SHORT: "The row holds the item, but it is short enough to occur by chance.",

@@ -99,15 +99,17 @@ class Surroundings(NamedTuple):
     """On how many sides a line's end, a quote or a colon bounds the stem."""
     states_answer: Callable[[Bools], Bools]
     """Whether the row gives the answer as its answer, rather than only having that word."""
+    states_other_answer: Callable[[Bools], Bools]
+    """Whether the row gives one of its own options as the answer, and that is not the item's."""
 
 
 def _is_light_edit(words: I64, held: I64, gaps: I64, spare: float = 0) -> Bools:
     """Few places differ, and each by about a word. The root allows for chance in a short text."""
     lost = words - held
     return (
-        (gaps <= _EDITS_PER_WORD * words + 0.6 + spare)
-        & (lost <= 0.15 * words + 0.3 * np.sqrt(words) + 0.3 + spare)
-        & (lost <= 1.8 * gaps + 2.5)
+        (gaps <= _EDITS_PER_WORD * words + 0.8 + spare)
+        & (lost <= 0.16 * words + 0.3 * np.sqrt(words) + 0.3 + spare)
+        & (lost <= 2.2 * gaps + 3)
     )
 
 
@@ -131,7 +133,7 @@ def judge(held: Evidence, whole: Extent, around: Surroundings) -> I8:
 
     # Other numbers make another problem, unless they are one change among many.
     is_renumbered = held.stem_renumbered >= np.where(held.stem_gaps <= 2, 1, 2)
-    stem_is_near = _is_light_edit(whole.stem_words, held.stem_words, held.stem_gaps, spare=1.5)
+    stem_is_near = _is_light_edit(whole.stem_words, held.stem_words, held.stem_gaps, spare=2.2)
     stem_is_near &= held.weakest_stem >= 40
     all_is_near = (
         stem_is_near
@@ -158,6 +160,10 @@ def judge(held: Evidence, whole: Extent, around: Surroundings) -> I8:
         held.options < 0.3 * whole.options
     )
 
+    # Exams change a word or an option to make a sister item. Its answer gives it away.
+    is_near = ~is_copy & ~is_answered & whole.has_options & (is_edited | is_long_stem & ~has_stem)
+    is_sister = around.states_other_answer(is_near & (whole.answer > 0))
+
     is_settled = is_copy | is_answered | with_passage | is_long_stem
     may_stand_alone = np.where(whole.has_options, whole.own_stem >= STEM_AS_QUESTION, True)
     sides = around.set_apart(has_stem & is_own_stem & may_stand_alone & ~is_settled)
@@ -165,6 +171,7 @@ def judge(held: Evidence, whole: Extent, around: Surroundings) -> I8:
         Reason.COPY: is_copy,
         Reason.WITH_ANSWER: is_answered,
         Reason.WITH_PASSAGE: with_passage,
+        Reason.OTHER_ANSWER: is_sister,
         Reason.EDITED: is_edited & ~is_renumbered,
         Reason.STEM: is_long_stem | (sides == 2) & (whole.stem >= SET_APART),
         Reason.OTHER_NUMBERS: is_edited,
@@ -193,4 +200,6 @@ def reasons_for_copies(whole: Extent) -> I8:
     zeros = np.zeros(len(whole.stem), np.int64)
     same = {name: getattr(whole, name) for name in Evidence._fields if name in Extent._fields}
     held = Evidence(**dict.fromkeys(Evidence._fields, zeros) | same | {"weakest_stem": zeros + 100})
-    return judge(held, whole, Surroundings(lambda asked: asked * np.int8(2), lambda asked: asked))
+    return judge(
+        held, whole, Surroundings(lambda asked: asked * np.int8(2), np.copy, np.zeros_like)
+    )

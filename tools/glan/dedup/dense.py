@@ -25,7 +25,7 @@ from glan.kernels.arrays import F64, I32, I64, U64, Bools, offsets_of, spans_of,
 from glan.kernels.compiling import inline, kernel
 from glan.kernels.hash_tables import number_keys
 from glan.kernels.lanes import WORDS
-from glan.kernels.words import mix
+from glan.kernels.words import i64, mix
 from glan.runtime import Runtime
 from glan.text.texts import Texts
 from glan.text.trigrams import shingle_all
@@ -156,76 +156,129 @@ def _skip_cluster(postings: _Postings, at: int, end: int, parents: I64) -> int:
     return last
 
 
+class _Probe(NamedTuple):
+    """One set's look-up of one trigram of its prefix."""
+
+    set: int
+    place: int
+    end: int
+    """Of that trigram's postings."""
+    threshold: float
+
+
+class _Clusters(NamedTuple):
+    """An element for each set."""
+
+    parents: I64
+    members: I64
+    """Of the cluster, at its root."""
+    met_by: I64
+    """The last set that was compared with it."""
+    skipped: Bools
+
+
 @inline
-def _score(sets: _Sets, one: int, other: int, holders: I64) -> float:
-    """`holders` marks the trigrams of `one`."""
+def _score(sets: _Sets, one: int, other: int, holders: I64, threshold: float) -> float:
+    """0 if the bitmaps rule the pair out. `holders` marks the trigrams of `one`."""
+    bits = differing_bits(sets.bitmaps, one, other, 1)
+    if bits > most_differing(threshold, sets.sizes[one], sets.sizes[other]):
+        return 0.0
     shared = 0
     for trigram in sets.trigrams[sets.starts[other] : sets.starts[other] + sets.sizes[other]]:
         shared += holders[trigram] == one
-    return shared / (sets.sizes[one] + sets.sizes[other] - shared)  # type: ignore[no-any-return]
+    return float(shared / (sets.sizes[one] + sets.sizes[other] - shared))
 
 
 @inline
-def _unite(parents: I64, members: I64, one: int, other: int) -> None:
-    a = root_of(parents, one)
-    b = root_of(parents, other)
+def _unite(clusters: _Clusters, one: int, other: int) -> None:
+    a = root_of(clusters.parents, one)
+    b = root_of(clusters.parents, other)
     if a != b:
-        parents[max(a, b)] = min(a, b)
-        members[min(a, b)] += members[max(a, b)]
+        clusters.parents[max(a, b)] = min(a, b)
+        clusters.members[min(a, b)] += clusters.members[max(a, b)]
+
+
+@inline
+def _in_one_large_cluster(clusters: _Clusters, one: int, other: int) -> bool:
+    root = root_of(clusters.parents, one)
+    return bool(
+        clusters.members[root] >= _LARGE_CLUSTER and root == root_of(clusters.parents, other)
+    )
+
+
+@inline
+def _first_large_enough(sets: _Sets, postings: _Postings, trigram: int, least: float) -> int:
+    """Those before it are too small for every later set as well, so they are dropped for good."""
+    at = i64(postings.starts[trigram])
+    while at < postings.ends[trigram] and sets.sizes[postings.sets[at]] < least:
+        at += 1
+    postings.starts[trigram] = at
+    return at
+
+
+@inline
+def _next_partner(
+    sets: _Sets, postings: _Postings, clusters: _Clusters, probe: _Probe, at: int, may_skip: bool
+) -> int:
+    """The next posting from `at` whose set is worth scoring, or -1."""
+    one, place, end, threshold = probe
+    while at < end and postings.sets[at] < one:
+        other = postings.sets[at]
+        needed = threshold / (1 + threshold) * (sets.sizes[one] + sets.sizes[other])
+        if sets.sizes[one] - place < needed:
+            break  # later sets are no smaller, so they need no less
+        if may_skip and _in_one_large_cluster(clusters, one, other):
+            clusters.skipped[one] |= clusters.met_by[other] != one or postings.skips[at] < end
+            at = _skip_cluster(postings, at, end, clusters.parents)
+        elif clusters.met_by[other] != one and sets.sizes[other] - postings.places[at] >= needed:
+            clusters.met_by[other] = one
+            return at
+        else:
+            at += 1
+    return -1
 
 
 @kernel
 def _join(
-    sets: _Sets, postings: _Postings, threshold: float, budget: int
-) -> tuple[I64, F64, Bools]:
-    """Pairs, two sets to a word, with their scores; and which sets skipped."""
-    t = threshold - SLACK
-    parents = np.arange(len(sets.sizes))
-    members = np.ones(len(parents), np.int64)
-    met_by = np.full(len(parents), -1)
+    sets: _Sets, postings: _Postings, clusters: _Clusters, threshold: float, budget: int
+) -> tuple[I64, F64]:
+    """Pairs, two sets to a word, with their scores."""
+    lenient = threshold - SLACK
     holders = np.full(len(postings.starts), -1)
-    skipped = np.zeros(len(parents), np.bool_)
-    pairs: list[int] = []
+    pairs = [0][:0]  # an empty list, of a type that numba can tell
     scores = []
     for one, size in enumerate(sets.sizes):
         own = sets.trigrams[sets.starts[one] : sets.starts[one] + size]
         holders[own] = one
-        for place in range(_prefix(size, t) if len(pairs) <= MAX_PAIRS else 0):
-            at = postings.starts[own[place]]
-            end = postings.ends[own[place]]
-            while at < end and sets.sizes[postings.sets[at]] < t * size:
+        for place in range(_prefix(size, lenient) if len(pairs) <= MAX_PAIRS else 0):
+            probe = _Probe(one, place, postings.ends[own[place]], lenient)
+            at = _first_large_enough(sets, postings, own[place], lenient * size)
+            while True:
+                at = _next_partner(sets, postings, clusters, probe, at, len(pairs) >= budget)
+                if at < 0:
+                    break
+                other = i64(postings.sets[at])
+                score = _score(sets, one, other, holders, lenient)
+                if score >= threshold:
+                    pairs.append(other << 32 | one)
+                    scores.append(score)
+                    _unite(clusters, one, other)
                 at += 1
-            postings.starts[own[place]] = at  # too small for every later set as well
-            while at < end and postings.sets[at] < one:
-                other = postings.sets[at]
-                needed = t / (1 + t) * (size + sets.sizes[other])
-                if size - place < needed:
-                    break  # later sets are no smaller, so they need no less
-                if len(pairs) >= budget and members[root_of(parents, one)] >= _LARGE_CLUSTER:  # noqa: SIM102
-                    if root_of(parents, one) == root_of(parents, other):
-                        skipped[one] |= met_by[other] != one or postings.skips[at] < end
-                        at = _skip_cluster(postings, at, end, parents)
-                        continue
-                if met_by[other] != one and sets.sizes[other] - postings.places[at] >= needed:
-                    met_by[other] = one
-                    bits = differing_bits(sets.bitmaps, one, other, 1)
-                    if bits <= most_differing(t, size, sets.sizes[other]):
-                        score = _score(sets, one, other, holders)
-                        if score >= threshold:
-                            pairs.append(other << 32 | one)
-                            scores.append(score)
-                            _unite(parents, members, one, other)
-                at += 1
-    return np.array(pairs), np.array(scores), skipped
+    return np.array(pairs), np.array(scores)
 
 
 def dense_pairs(texts: Texts, rows: I64, threshold: float, runtime: Runtime) -> DensePairs:
     if not len(rows):
         return DensePairs(rows, rows, np.empty(0), rows)
     sets, row_of = _sets_of(texts, rows, threshold - SLACK, runtime)
-    packed, scores, skipped = _join(
-        sets, _index(sets, threshold - SLACK), threshold, ALL_PAIRS_UP_TO
+    count = len(rows)
+    clusters = _Clusters(
+        np.arange(count), np.ones(count, np.int64), np.full(count, -1), np.zeros(count, np.bool_)
     )
+    postings = _index(sets, threshold - SLACK)
+    packed, scores = _join(sets, postings, clusters, threshold, ALL_PAIRS_UP_TO)
     require_few_enough(len(packed))
     one, other = row_of[packed >> 32], row_of[packed & 0xFFFFFFFF]
-    return DensePairs(np.minimum(one, other), np.maximum(one, other), scores, row_of[skipped])
+    return DensePairs(
+        np.minimum(one, other), np.maximum(one, other), scores, row_of[clusters.skipped]
+    )

@@ -32,6 +32,7 @@ from glan.kernels.arrays import F64, I64, U64, Bools, marks_of, offsets_of, tabl
 from glan.manifest.common import Protocol, SourceInfo, versions
 from glan.manifest.duplicates import Clusters, DedupMethod, Duplicates
 from glan.manifest.io import table_digest
+from glan.runtime import usable_memory
 from glan.text.texts import Texts, strings
 
 PAPER_ROWS = 5000
@@ -75,7 +76,7 @@ class DedupScan:
         self._options, self._seed, self._runtime = options, seed, corpus.runtime
         sketcher, self._recall = _sketcher(corpus, options, seed)
         self.scanner = partial(_scan, sketcher)
-        half = options.memory * 1e9 / 2
+        half = min(options.memory * 1e9, usable_memory()) / 2
         self._text = Spool(np.uint8, half)
         self._shares = [Spool(np.uint64, half / SHARES) for _ in range(SHARES)]
         self._keys, self._bitmaps = Spool(np.uint64), Spool(np.uint64)

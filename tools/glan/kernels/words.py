@@ -57,6 +57,20 @@ def _bytes_between(_: Any, array: Any, index: Any, low: Any, high: Any) -> Any:
     return numba.uint64(array, numba.int64, low, high), emit
 
 
+def _prefetch(_: Any, array: Any, index: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        data = context.make_array(array)(context, builder, arguments[0]).data
+        address = builder.bitcast(builder.gep(data, [arguments[1]]), ir.IntType(8).as_pointer())
+        settings = [ir.IntType(32)(value) for value in (0, 3, 1)]  # to read, to keep, as data
+        kind = ir.FunctionType(ir.VoidType(), [address.type, *(each.type for each in settings)])
+        function = builder.module.declare_intrinsic("llvm.prefetch", [address.type], kind)
+        builder.call(function, [address, *settings])
+
+    return numba.void(array, numba.int64), emit
+
+
+prefetch: Callable[[Any, int], None] = intrinsic(_prefetch)
+"""Start loading the element at a flat index. An index past the end does no harm."""
 popcount: Callable[[Word], int] = intrinsic(_popcount)
 lowest_bit: Callable[[Word], int] = intrinsic(_lowest_bit)
 """The position of the lowest set bit."""

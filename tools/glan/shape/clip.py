@@ -45,12 +45,20 @@ def _closing_fence(fence: str) -> re.Pattern[str]:
     return re.compile(rf"^[ \t>]*+{fence}{fence[0]}*+[ \t\r]*$", re.M)
 
 
+def _next_opener(text: str, at: int, end: int) -> re.Match[str] | None:
+    """The slow pattern is tried only on the lines that have one of its marks."""
+    while mark := _MARKUP.search(text, at, end):
+        line_start = max(text.rfind("\n", at, mark.start()) + 1, at)
+        at = text.find("\n", mark.start(), end) + 1 or min(end, len(text))
+        if found := _OPENER.search(text, line_start, at):
+            return found
+    return None
+
+
 def _spans(text: str, limit: int) -> Iterator[_Span]:
     """The fences, formulas, table rows and inline code that start within the limit."""
     at, never_closed = 0, set[str]()
-    if not _MARKUP.search(text, 0, text.find("\n", limit) % (len(text) + 1)):
-        return
-    while (found := _OPENER.search(text, at, limit + 5000)) and found.start() < limit:
+    while (found := _next_opener(text, at, limit + 5000)) and found.start() < limit:
         at = found.end()
         if fence := found["fence"]:
             closing = _closing_fence(fence).search(text, at)

@@ -59,7 +59,7 @@ _LEFT_OPEN = (
     r"|(^|\s)\*\*[^*\s][^*]*\*?|[가-힣][^`]*\s`[^`]*|[가-힣]\**:\**)$"
 )
 """A bracket, a formula, a table row, bold text, inline code, or a colon with nothing after it."""
-_MARKER_ONLY = r"^\s*(\d{1,2}[.)]|[-*+•]|#+)[\s*]*$|^#{2,4}\s[^:]*\pL[^:]*$"
+_MARKER_ONLY = r"^\s*(\d{1,2}[.)]|[-*+•]|#+)[\s*]*$|^#{2,4}\s[^:]*[\pL][^:]*$"
 _IN_WORDS = r"""(?:[가-힣][^;{}]*|[\pL,'’-]+ [\pL,'’-]+ [\pL,'’-]+ [\w,'’ -]*)$"""
 """Prose, and not code."""
 _NEW_SENTENCE = r"""[가-힣a-z)][.!?]["”'*]* +[^\s.!?(\[#][^.!?]*[^.!?)\]\s]$"""

@@ -22,6 +22,8 @@ VARIED = (range(0x3400), range(0xA000, 0xAC00), range(0xD7A4, 0xD800), range(0xF
 
 _ESCAPES = re.compile(r"((?:\\+u[0-9a-fA-F]{4})+)|&#?\w{2,31};")
 _LAYERS_OF_ESCAPES = 4
+_BLOCK = 256
+"""Bytes that are cleared at once where nothing in them can change."""
 _STRETCH = 32
 """Bytes that are copied at once where their spaces need no change."""
 _IS_SPACE = np.array([chr(code).isspace() for code in range(0x3002)])
@@ -64,34 +66,77 @@ def _unusual(lead: int, second: int, third: int) -> bool:
     return (lead >= 0xCC) & ~(hangul | ideographs | marks | shapes)  # type: ignore[return-value]
 
 
+@inline
+def _may_escape(first: int, second: int, third: int) -> bool:
+    """Whether `\\u`, an entity or U+3164 may start with these bytes."""
+    is_hex = ((third >= 48) & (third <= 57)) | (((third | 32) >= 97) & ((third | 32) <= 102))
+    return (
+        ((first == 92) & (second == 117) & is_hex)
+        | ((first == 38) & ((second == 35) | (second >= 65)))
+        | ((first == 0xE3) & (second == 0x85) & (third == 0xA4))
+    )
+
+
+@inline
+def _is_plain(block: U8, with_escapes: bool) -> bool:
+    """Whether nothing can change at any place but the last two. It runs in SIMD lanes."""
+    suspect = False
+    for i in range(len(block) - 2):
+        first, second, third = block[i], block[i + 1], block[i + 2]
+        suspect |= _unusual(first, second, third) | with_escapes & _may_escape(first, second, third)
+    return not suspect
+
+
+@inline
+def _may_change(data: U8, at: int, may_compose: Bools, with_escapes: bool) -> bool:
+    if data[at] >= 0xCC and may_compose[code_at(data, at)]:
+        return True
+    if not (
+        with_escapes and at + 2 < len(data) and _may_escape(data[at], data[at + 1], data[at + 2])
+    ):
+        return False
+    end = at + 2  # code is full of ampersands, but an entity runs on to a semicolon
+    while end < min(len(data) - 1, at + 33) and (data[end] >= 65 or 48 <= data[end] <= 57):
+        end += 1
+    return bool(data[at] != 38 or data[end] == 59)
+
+
 @kernel
-def _texts_to_compose(texts: Texts, may_compose: Bools) -> Bools:
-    found = np.zeros(len(texts.offsets) - 1, np.bool_)
-    for row in range(len(found)):
-        text = texts.data[texts.offsets[row] : texts.offsets[row + 1]]
-        unusual = False
-        for i in range(len(text) - 2):
-            unusual |= _unusual(text[i], text[i + 1], text[i + 2])
-        for i in range(0 if unusual else max(len(text) - 2, 0), len(text) - 1):
-            if (
-                text[i] >= 0xCC
-                and _unusual(text[i], text[i + 1], 0)
-                and may_compose[code_at(text, i)]
-            ):
-                found[row] = True
-                break
-    return found
+def _changing_spans(texts: Texts, may_compose: Bools, with_escapes: bool) -> I64:
+    """Rows of a text, a first byte and an end, around each word that may change.
+
+    Neither NFC nor an escape reaches across a space, so the rest needs no Python string.
+    """
+    data = texts.data
+    spans = [(-1, 0, 0)]
+    for block in range(0, len(data), _BLOCK):
+        if block + _BLOCK + 2 <= len(data) and _is_plain(
+            data[block : block + _BLOCK + 2], with_escapes
+        ):
+            continue
+        for at in range(block, min(block + _BLOCK, len(data))):
+            if at >= spans[-1][2] and _may_change(data, at, may_compose, with_escapes):
+                row = int(np.searchsorted(texts.offsets, at, "right")) - 1
+                start = end = at
+                while start > texts.offsets[row] and data[start - 1] > SPACE:
+                    start -= 1
+                while end < texts.offsets[row + 1] and data[end] > SPACE:
+                    end += 1
+                if spans[-1][0] == row and start - spans[-1][2] < _BLOCK:
+                    start = spans.pop()[1]
+                spans.append((row, start, end))
+    return np.array(spans)[1:]
 
 
-def _rewritten(texts: Texts, chosen: Bools, rewrite: Callable[[str], str]) -> Texts:
-    """Only the chosen texts become Python strings."""
-    if not chosen.any():
+def _rewritten(texts: Texts, spans: I64, rewrite: Callable[[str], str]) -> Texts:
+    if not len(spans):
         return texts
     pieces, sizes, done = [], np.diff(texts.offsets), 0
-    for row in np.flatnonzero(chosen).tolist():
-        new = np.frombuffer(rewrite(texts.string(row)).encode(), np.uint8)
-        pieces += [texts.data[done : texts.offsets[row]], new]
-        sizes[row], done = len(new), texts.offsets[row + 1]
+    for row, start, end in spans.tolist():
+        new = rewrite(str(texts.data[start:end].data, "utf-8")).encode()
+        pieces += [texts.data[done:start], np.frombuffer(new, np.uint8)]
+        sizes[row] += len(new) - (end - start)
+        done = end
     joined = pa.allocate_buffer(int(sizes.sum()))  # Arrow's pool reuses pages that are mapped
     np.concatenate([*pieces, texts.data[done:]], out=np.frombuffer(joined, np.uint8))
     return Texts.over(joined, offsets_of(sizes))
@@ -99,7 +144,7 @@ def _rewritten(texts: Texts, chosen: Bools, rewrite: Callable[[str], str]) -> Te
 
 def composed(texts: Texts) -> Texts:
     """Valid texts in NFC."""
-    return _rewritten(texts, _texts_to_compose(texts, _may_compose()), nfc)
+    return _rewritten(texts, _changing_spans(texts, _may_compose(), False), nfc)
 
 
 def _unescaped(found: re.Match[str]) -> str:
@@ -118,44 +163,9 @@ def readable_text(text: str) -> str:
     return nfc(text.replace("\u3164", " "))
 
 
-@inline
-def _may_escape(first: int, second: int, third: int) -> bool:
-    """Whether `\\u`, an entity or U+3164 may start with these bytes."""
-    is_hex = ((third >= 48) & (third <= 57)) | (((third | 32) >= 97) & ((third | 32) <= 102))
-    return (
-        ((first == 92) & (second == 117) & is_hex)
-        | ((first == 38) & ((second == 35) | (second >= 65)))
-        | ((first == 0xE3) & (second == 0x85) & (third == 0xA4))
-    )
-
-
-@inline
-def _has_escape(text: U8) -> bool:
-    suspect = False
-    for i in range(len(text) - 2):
-        suspect |= _may_escape(text[i], text[i + 1], text[i + 2])
-    for i in range(len(text) - 2 if suspect else 0):
-        if _may_escape(text[i], text[i + 1], text[i + 2]):
-            end = i + 2  # code is full of ampersands, but an entity runs on to a semicolon
-            while end < min(len(text) - 1, i + 33) and (text[end] >= 65 or 48 <= text[end] <= 57):
-                end += 1
-            if text[i] != 38 or text[end] == 59:
-                return True
-    return False
-
-
-@kernel
-def _texts_with_escapes(texts: Texts) -> Bools:
-    found = np.zeros(len(texts.offsets) - 1, np.bool_)
-    for row in range(len(found)):
-        found[row] = _has_escape(texts.data[texts.offsets[row] : texts.offsets[row + 1]])
-    return found
-
-
 def readable(texts: Texts) -> Texts:
     """`readable_text` of each valid text."""
-    changing = _texts_with_escapes(texts) | _texts_to_compose(texts, _may_compose())
-    return _rewritten(texts, changing, readable_text)
+    return _rewritten(texts, _changing_spans(texts, _may_compose(), True), readable_text)
 
 
 @inline

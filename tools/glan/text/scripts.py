@@ -5,8 +5,8 @@ from functools import cache
 import numpy as np
 
 from glan.kernels.arrays import I8, U8
-from glan.kernels.compiling import kernel
-from glan.kernels.words import u64
+from glan.kernels.compiling import inline, kernel
+from glan.kernels.words import i64, u64
 from glan.text.normalise import CODES
 from glan.text.texts import Texts, decode, longest, matching
 
@@ -29,23 +29,46 @@ def _kinds() -> U8:
     return np.pad(kinds * letters, (0, CODES - len(letters)))
 
 
+@inline
+def _script_of(hangul: int, latin: int, other: int) -> int:
+    letters = max(hangul + latin + other, 1)
+    if hangul / letters >= _MOSTLY:
+        return 0
+    return 1 if latin / letters >= _MOSTLY else 2 if hangul + latin > other else 3
+
+
+@inline
+def _count_bytes(text: U8) -> tuple[int, int, int]:
+    """Hangul syllables, ASCII letters, and the other characters that may be letters."""
+    syllables = ascii_letters = wide = np.int32(0)
+    for i in range(len(text) - 1):
+        lead, second = text[i], text[i + 1]
+        is_syllable = (
+            (lead > 0xEA) & (lead < 0xED)
+            | (lead == 0xEA) & (second >= 0xB0)
+            | (lead == 0xED) & (second < 0x9E)
+        )
+        syllables = np.int32(syllables + is_syllable)
+        ascii_letters = np.int32(ascii_letters + ((lead | 32 >= 97) & (lead | 32 <= 122)))
+        wide = np.int32(wide + (lead >= 0xC0))
+    return i64(syllables), i64(ascii_letters), i64(wide - syllables) + 1  # and the last byte
+
+
 @kernel
 def _scripts(texts: Texts, kinds: U8) -> I8:
     found = np.zeros(len(texts.offsets) - 1, np.int8)
     codes = np.empty(longest(texts.offsets) + 1, np.uint32)
     for row in range(len(found)):
-        # Most Korean is settled on its bytes, by taking all that may be a letter for one.
-        text = texts.data[texts.offsets[row] : texts.offsets[row + 1]]
-        syllables = possible = 0
-        for i in range(len(text) - 1):
-            lead, second = text[i], text[i + 1]
-            syllables += (
-                (lead > 0xEA) & (lead < 0xED)
-                | (lead == 0xEA) & (second >= 0xB0)
-                | (lead == 0xED) & (second < 0x9E)
-            )
-            possible += (lead >= 0xC0) | (lead >= 0x41) & (lead <= 0x7A)
-        if syllables >= _MOSTLY * (possible + 1):
+        # Most texts are settled on their bytes, whatever the unknown characters turn out to be.
+        hangul, latin, unknown = _count_bytes(
+            texts.data[texts.offsets[row] : texts.offsets[row + 1]]
+        )
+        found[row] = _script_of(hangul, latin, unknown)
+        if (
+            found[row]
+            == _script_of(hangul + unknown, latin, 0)
+            == _script_of(hangul, latin + unknown, 0)
+        ):
             continue
         hangul = latin = other = 0
         for i in range(u64(1), u64(decode(texts, row, codes) + 1)):
@@ -53,9 +76,7 @@ def _scripts(texts: Texts, kinds: U8) -> I8:
             hangul += kind == 1
             latin += kind == 2
             other += kind == 3
-        letters = max(hangul + latin + other, 1)
-        if hangul / letters < _MOSTLY:
-            found[row] = 1 if latin / letters >= _MOSTLY else 2 if hangul + latin > other else 3
+        found[row] = _script_of(hangul, latin, other)
     return found
 
 

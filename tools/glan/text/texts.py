@@ -75,12 +75,20 @@ def scalar(text: str) -> pa.Scalar:
     return strings([text])[0]
 
 
+def _quick_to_compile(pattern: str) -> str:
+    """`\\pL` and `\\pN` as a few ranges. Arrow compiles a pattern anew for each batch, and
+    Unicode's own classes would take longer than the search. They may stand only within brackets.
+    """
+    letters = r"A-Za-z\x{C0}-\x{1FFF}\x{3040}-\x{D7A3}\x{F900}-\x{FAFF}"
+    return pattern.replace(r"\pL", letters).replace(r"\pN", "0-9①-⑳")
+
+
 def matching(texts: Texts, pattern: str, among: Bools) -> Bools:
     """Which of the texts that `among` marks hold a match of an RE2 pattern."""
     found = np.zeros(texts.rows, np.bool_)
     if among.any():
         chosen = texts.to_arrow() if among.all() else texts.to_arrow().filter(to_arrow(among))
-        found[among] = to_numpy(pc.match_substring_regex(chosen, pattern))
+        found[among] = to_numpy(pc.match_substring_regex(chosen, _quick_to_compile(pattern)))
     return found
 
 

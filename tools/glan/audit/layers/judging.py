@@ -1,6 +1,8 @@
 """From evidence to matches, with a look at the row's own text where folding drops too much."""
 
 import re
+from collections.abc import Callable
+from difflib import SequenceMatcher
 from functools import partial
 
 import numpy as np
@@ -15,10 +17,21 @@ from glan.corpus.batch import Batch
 from glan.kernels.arrays import I8, I64, Bools
 from glan.text.folding import fold_with_places
 
+RowTexts = list[tuple[str, bool]]
+"""Each field's text, and whether it is a reply."""
+
 _OPENS = re.compile(r"""(\A|[\n:："'“‘「『<\[(>]|\\n|[.?!]\s)[\W_]*\Z""")
 _CLOSES = re.compile(r"""[^\w\n]*?(\Z|[\n"'”’」』>\])<]|\\n|\?|[.!]\s)""")
 _ANNOUNCES = re.compile(r"(답은?|답변|answer(is)?|boxed)(.번?)?\Z")
 """What comes before a stated answer, folded. An option's label may stand between."""
+_OPENING = re.compile(
+    r"\W*(?:정?답은?|(?i:(?:the )?answer(?: is)?))?[\s:*]*(?:\(?[A-E1-5][.)번]\s|[①-⑤])?(.{1,300}?)"
+    r"(?:입니다|이다)?\W*(?:\n|\Z)"
+)
+"""A reply's first line, less "정답은", a label and "입니다"."""
+_OPTION_MARK = re.compile(r"(?:^|\s)(?:\(?[A-J1-9가-마][.)]\s|[①-⑩])")
+_SAME_ANSWER = 0.8
+"""The similarity of two spellings of one answer."""
 _SHORT_FIELD = 30
 """Letters beside the answer. So short a field says nothing but its answer."""
 _CONTEXT = 20
@@ -56,6 +69,22 @@ def _states(answer: str, text: str, is_reply: bool) -> bool:
     return False
 
 
+def _states_anywhere(answer: str, texts: RowTexts) -> bool:
+    return any(_states(answer, text, is_reply) for text, is_reply in texts)
+
+
+def _states_another(answer: str, texts: RowTexts) -> bool:
+    """What the reply opens with must be one of the question's options, word for word."""
+    asked = (_OPTION_MARK.split(text)[1:] for text, is_reply in texts if not is_reply)
+    options = {fold_with_places(each.partition("\n")[0])[0] for own in asked for each in own}
+    for text in (text for text, is_reply in texts if is_reply):
+        opening = _OPENING.match(text)
+        said = fold_with_places(opening[1] if opening else "")[0]
+        if len(said) > 1 and said in options:
+            return SequenceMatcher(None, said, answer, autojunk=False).ratio() < _SAME_ANSWER
+    return False
+
+
 def _surroundings(
     batch: Batch, rows: FoldedRows, probes: Probes, wanted: I64, row_of: I64, held: Evidence
 ) -> Surroundings:
@@ -72,18 +101,18 @@ def _surroundings(
             sides[pair] = _sides_set_apart(max(stems, key=len), batch.fields.text(field))
         return sides
 
-    def states_answer(asked: Bools) -> Bools:
-        stated = np.zeros(len(asked), np.bool_)
+    def each_pair(test: Callable[[str, RowTexts], bool], asked: Bools) -> Bools:
+        found = np.zeros(len(asked), np.bool_)
         for pair in np.flatnonzero(asked).tolist():
             row, answer = row_of[pair], _folded_part(probes, probes.answer[wanted[pair]])
             fields = rows.fields[rows.first_fields[row] : rows.first_fields[row + 1]]
-            stated[pair] = any(
-                _states(answer, batch.fields.text(field), name == "answer")
-                for field, name in zip(fields.tolist(), batch.field_names(fields), strict=True)
-            )
-        return stated
+            named = zip(fields.tolist(), batch.field_names(fields), strict=True)
+            found[pair] = test(answer, [(batch.fields.text(f), n == "answer") for f, n in named])
+        return found
 
-    return Surroundings(set_apart, states_answer)
+    return Surroundings(
+        set_apart, partial(each_pair, _states_anywhere), partial(each_pair, _states_another)
+    )
 
 
 def judge_pairs(

@@ -1,7 +1,7 @@
 """The overlap layer: an item anywhere in a row, in one field or spread over several.
 
 In goes a batch of rows, and out come matches. Each row is folded to its letters, the seeds name a
-few candidate items, each candidate's evidence is weighed, and the verdict judges that evidence.
+few candidate items, a glance dismisses most, the rest are weighed, and the verdict judges them.
 A score is the share of the item's stem and options that the row holds.
 """
 
@@ -9,9 +9,10 @@ from functools import partial
 
 import numpy as np
 
-from glan.audit.alignment import workspace_for
+from glan.audit.alignment import Workspace, workspace_for
 from glan.audit.evidence import COLUMNS, Evidence, weigh
 from glan.audit.index import Lookup
+from glan.audit.layers.glance import Worth, glance_at, mark_runs, marks_for_runs
 from glan.audit.layers.judging import judge_pairs
 from glan.audit.layers.rows import FoldedRows, fold_rows, gather_row
 from glan.audit.layers.seeds import SeedTable, candidates_in, tallies_for
@@ -53,38 +54,53 @@ def _excerpt(text: U16, places: list[int], reach: int) -> tuple[U16, I64]:
 
 
 @kernel
+def _weigh_around(
+    probes: Probes, text: U16, hits: I64, worth: Worth, room: Workspace, out: I64
+) -> None:
+    """`weigh` the first hit's probe, in a row of any length."""
+    probe = hits[0] >> 32
+    if len(text) <= _WHOLE_ROW:
+        weigh(probes, probe, text, worth == Worth.ALL, room, out)
+        return
+    places = [hit & 0xFFFFFFFF for hit in hits if hit >> 32 == probe]
+    places.append(len(text))
+    part, origins = _excerpt(text, places, _SURROUNDINGS + 2 * _letters_of(probes, probe))
+    weigh(probes, probe, part, worth == Worth.ALL, room, out)
+    out[-2] = origins[out[-2]]
+    out[-1] = origins[out[-1]]
+
+
+@kernel
 def _search(rows: FoldedRows, longest_row: int, probes: Probes, table: SeedTable) -> I64:
     """A line for each candidate: its probe, its row, and then the fields of `Evidence`."""
     scratch = np.empty(longest_row, np.uint16)
     tallies = tallies_for(table, longest_row)
     room = workspace_for(longest(probes.offsets), longest_row)
+    marks = marks_for_runs()
     lines = np.empty((256, 2 + COLUMNS), np.int64)
+    glanced_in = np.full(len(table.needed), -1, np.int32)
+    hits = np.empty(1024, np.int64)
     count = 0
     for row in range(len(rows.first_fields) - 1):
         text = scratch[: gather_row(rows, row, scratch)]
-        hits = candidates_in(probes.codes, table, text, row, tallies)
-        hits.sort()
-        end = 0
-        while end < len(hits):
-            start = end
-            probe = hits[start][0]
-            while end < len(hits) and hits[end][0] == probe:
-                end += 1
-            if count == len(lines):
-                lines = np.concatenate((lines, lines))
-            line = lines[count]
-            line[0] = probe
-            line[1] = row
-            count += 1
-            if len(text) <= _WHOLE_ROW:
-                weigh(probes, probe, text, room, line[2:])
+        found = candidates_in(probes.codes, table, text, 2 * row, tallies, hits)
+        if found > len(hits):
+            hits = np.empty(2 * found, np.int64)
+            candidates_in(probes.codes, table, text, 2 * row + 1, tallies, hits)
+        if found:
+            mark_runs(text, marks)
+        for hit in range(found):
+            probe = hits[hit] >> 32
+            if glanced_in[probe] == row:
                 continue
-            places = [place for _, place in hits[start:end]]
-            places.append(len(text))
-            part, origins = _excerpt(text, places, _SURROUNDINGS + 2 * _letters_of(probes, probe))
-            weigh(probes, probe, part, room, line[2:])
-            line[-2] = origins[line[-2]]
-            line[-1] = origins[line[-1]]
+            glanced_in[probe] = row
+            worth = glance_at(probes, probe, marks)
+            if worth != Worth.NOTHING:
+                if count == len(lines):
+                    lines = np.concatenate((lines, lines))
+                lines[count, :2] = probe, row
+                _weigh_around(probes, text, hits[hit:found], worth, room, lines[count, 2:])
+                count += 1
     return lines[:count]
 
 

@@ -21,8 +21,8 @@ from glan.audit.probes import Indexed, Probes
 from glan.audit.stock import SHARED_BY
 from glan.kernels.arrays import I32, I64, U8, U16, U64, offsets_of
 from glan.kernels.compiling import inline, kernel
-from glan.kernels.hash_tables import number_keys, power_of_two, slot_of
-from glan.kernels.words import GOLDEN, Word, i64, u64
+from glan.kernels.hash_tables import power_of_two
+from glan.kernels.words import GOLDEN, Word, i64, mix, prefetch, u64
 
 _STRETCH = 4 * SYLLABLE
 _MOST_IN_STEM = 12
@@ -33,7 +33,7 @@ _STEM_SHARE = 0.35
 """Far below what a verdict needs, so that edits cannot hide a leak from the filter."""
 _LEAST_NEEDED = 6 * SYLLABLE
 _MOST_NEEDED = 20 * SYLLABLE
-_PROBE, _PLACE, _PART_START, _PART_END = range(4)
+_PROBE, _PLACE, _PART_START, _PART_END, _CHECK = range(5)
 
 
 class Seeds(NamedTuple):
@@ -47,11 +47,10 @@ class Seeds(NamedTuple):
 class SeedTable(NamedTuple):
     filter: U64
     """Two bits in one word for each seed, small enough to stay in the cache."""
-    keys: U64
-    numbers: I32
     starts: I32
-    """Where each distinct gram's postings begin."""
+    """Where each bucket's postings begin. The top bits of a gram's hash give its bucket."""
     postings: I32
+    """As in `Seeds`, with a fifth column for the low bits of the hash."""
     needed: I64
 
 
@@ -139,15 +138,32 @@ def seed_table(every: Sequence[Seeds], letters: Sequence[int]) -> SeedTable:
         ]
     )
     grams = np.concatenate([seeds.grams for seeds in every])
-    keys, numbers, numbered = number_keys(grams)
-    return SeedTable(
-        _fill_filter(grams),
-        keys,
-        numbers,
-        offsets_of(np.bincount(numbered, minlength=1)).astype(np.int32),
-        postings[np.argsort(numbered, stable=True)],
-        np.concatenate([seeds.needed for seeds in every]),
-    )
+    needed = np.concatenate([seeds.needed for seeds in every])
+    return SeedTable(_fill_filter(grams), *_by_bucket(grams, postings), needed)
+
+
+@inline
+def _bucket(gram: Word, buckets: int) -> tuple[Word, int]:
+    """A gram's bucket, and the bits that tell it from the bucket's other grams."""
+    spread = mix(gram)
+    return (spread >> u64(32)) & u64(buckets - 1), i64(spread & u64(0x7FFFFFFF))
+
+
+@kernel
+def _by_bucket(grams: U64, postings: I32) -> tuple[I32, I32]:
+    buckets = power_of_two(len(grams) + 1)
+    ends = np.zeros(buckets + 1, np.int32)
+    for gram in grams:
+        ends[_bucket(gram, buckets)[0]] += 1
+    starts = np.cumsum(ends).astype(np.int32)  # each moves down to its bucket's start
+    ordered = np.empty((len(grams), 5), np.int32)
+    for seed in range(len(grams) - 1, -1, -1):
+        bucket, check = _bucket(grams[seed], buckets)
+        starts[bucket] -= 1
+        for column in range(4):
+            ordered[starts[bucket], column] = postings[seed, column]
+        ordered[starts[bucket], _CHECK] = check
+    return starts, ordered
 
 
 @inline
@@ -172,7 +188,9 @@ class Tallies(NamedTuple):
 
     places: I64
     grams: U64
-    states: I64
+    spans: I32
+    """For each hit of the filter, its bucket's postings."""
+    states: I32
     """A row for each probe: the text that it was last seen in, its runs' size, its last run."""
 
 
@@ -181,22 +199,34 @@ _SEEN_IN, _SIZE, _RUN_START, _RUN_END = range(4)
 
 @kernel
 def tallies_for(table: SeedTable, longest_text: int) -> Tallies:
-    states = np.full((len(table.needed), 4), -1, np.int64)
     return Tallies(
-        np.empty(longest_text + 1, np.int64), np.empty(longest_text + 1, np.uint64), states
+        np.empty(longest_text, np.int64),
+        np.empty(longest_text, np.uint64),
+        np.empty((longest_text, 2), np.int32),
+        np.full((len(table.needed), 4), -1, np.int32),
     )
 
 
 @inline
 def _filter_hits(table: SeedTable, text: U16, room: Tallies) -> int:
-    gram = count = u64(0)
+    """Write the grams that pass the filter, their places and their buckets, and count them."""
+    gram = u64(0)
+    count = 0
     for place in range(len(text)):
         gram = roll(gram, i64(text[u64(place)]))
         word, bits = _filter_bits(gram, len(table.filter))
-        room.places[count] = place
-        room.grams[count] = gram
-        count += u64(table.filter[word] & bits == bits)
-    return count  # type: ignore[no-any-return]
+        if table.filter[word] & bits == bits:
+            room.places[count] = place
+            room.grams[count] = gram
+            count += 1
+    # Loops of their own, so that the reads from memory overlap.
+    for hit in range(count):
+        bucket = _bucket(room.grams[hit], len(table.starts) - 1)[0]
+        room.spans[hit, 0] = table.starts[bucket]
+        room.spans[hit, 1] = table.starts[bucket + u64(1)]
+    for hit in range(count):
+        prefetch(table.postings, room.spans[hit, 0] * table.postings.shape[1])
+    return count
 
 
 @inline
@@ -204,50 +234,56 @@ def _run_through(codes: U16, posting: I32, text: U16, at: int) -> tuple[int, int
     """The bounds in the item of the run through a seed, and its size, up to what is needed."""
     shift = at - posting[_PLACE]
     start = end = posting[_PLACE] + 1
+    lowest = max(posting[_PART_START], -shift, start - _MOST_NEEDED)
+    highest = min(posting[_PART_END], len(text) - shift, end + _MOST_NEEDED)
     size = 0
-    while (
-        start > max(posting[_PART_START], -shift)
-        and size < _MOST_NEEDED
-        and codes[start - 1] == text[start - 1 + shift]
-    ):
+    while start > lowest and codes[u64(start - 1)] == text[u64(start - 1 + shift)]:
         start -= 1
         size += size_of(codes[start])
-    while (
-        end < min(posting[_PART_END], len(text) - shift)
-        and size < _MOST_NEEDED
-        and codes[end] == text[end + shift]
-    ):
+    while end < highest and codes[u64(end)] == text[u64(end + shift)]:
         size += size_of(codes[end])
         end += 1
     return start, end, size
 
 
-@kernel
-def candidates_in(
-    codes: U16, table: SeedTable, text: U16, text_number: int, room: Tallies
-) -> list[tuple[int, int]]:
-    """Each candidate with the place of every seed that it has in the text from then on.
+@inline
+def _tally(state: I32, text_number: int, start: int, end: int, size: int) -> int:
+    """Add a run to a probe's tally, and return the new total."""
+    if state[_SEEN_IN] != text_number:
+        state[_SIZE] = size
+    elif start < state[_RUN_END] and state[_RUN_START] < end:
+        state[_SIZE] = max(state[_SIZE], size)  # the same words again
+    else:
+        state[_SIZE] += size
+    state[_SEEN_IN] = text_number
+    state[_RUN_START] = start
+    state[_RUN_END] = end
+    return i64(state[_SIZE])
 
-    `text_number` must differ from call to call, so that no tally needs clearing.
+
+@inline
+def candidates_in(
+    codes: U16, table: SeedTable, text: U16, text_number: int, room: Tallies, out: I64
+) -> int:
+    """Write `probe << 32 | place` for each seed of a candidate, and count them.
+
+    The count may pass the length of `out`. `text_number` must differ from call to call, so that no
+    tally needs clearing.
     """
-    found = [(0, 0)][:0]
-    states = room.states
-    for hit in range(_filter_hits(table, text, room)):
-        number = table.numbers[slot_of(table.keys, room.grams[hit])]
-        if number < 0:
-            continue
-        for seed in range(table.starts[number], table.starts[number + 1]):
-            probe = table.postings[seed, _PROBE]
-            start, end, size = _run_through(codes, table.postings[seed], text, room.places[hit])
-            if states[probe, _SEEN_IN] != text_number:
-                states[probe, _SIZE] = size
-            elif start < states[probe, _RUN_END] and states[probe, _RUN_START] < end:
-                states[probe, _SIZE] = max(states[probe, _SIZE], size)  # the same words again
-            else:
-                states[probe, _SIZE] += size
-            states[probe, _SEEN_IN] = text_number
-            states[probe, _RUN_START] = start
-            states[probe, _RUN_END] = end
-            if states[probe, _SIZE] >= table.needed[probe]:
-                found.append((int(probe), room.places[hit]))
-    return found
+    count = 0
+    hits = _filter_hits(table, text, room)
+    for hit in range(hits):
+        for seed in range(room.spans[hit, 0], min(room.spans[hit, 1], room.spans[hit, 0] + 4)):
+            prefetch(codes, table.postings[seed, _PLACE])
+    for hit in range(hits):
+        check = _bucket(room.grams[hit], 1)[1]
+        for seed in range(room.spans[hit, 0], room.spans[hit, 1]):
+            posting = table.postings[seed]
+            if posting[_CHECK] != check:
+                continue
+            probe = i64(posting[_PROBE])
+            start, end, size = _run_through(codes, posting, text, room.places[hit])
+            if _tally(room.states[probe], text_number, start, end, size) >= table.needed[probe]:
+                out[min(count, len(out) - 1)] = probe << 32 | room.places[hit]
+                count += 1
+    return count
