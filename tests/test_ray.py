@@ -8,6 +8,7 @@ import pytest
 import ray
 
 from glan import api, stats
+from glan.runtime import Runtime
 from support import EXAM, SAMPLE, make_rows, read_jsonl, snapshot, write_jsonl
 
 
@@ -58,3 +59,13 @@ def test_a_workers_error_keeps_its_message(cluster, tmp_path):
         match=r"^1 record cannot be read\. \S+rows\.jsonl, line 3: expected an object",
     ):
         api.stats(source, tmp_path / "out", ray=cluster)
+
+
+def test_a_cluster_that_grows_gets_more_tasks(cluster, monkeypatch):
+    drawn, cores = [], {"CPU": 1}
+    monkeypatch.setattr(ray, "cluster_resources", lambda: cores)
+    results = Runtime(ray=cluster).spread(lambda n: n, ((drawn.append(n) or n,) for n in range(99)))
+    next(results)
+    before, cores["CPU"] = len(drawn), 16
+    next(results)
+    assert before < 10 and len(drawn) > 30 and list(results) == list(range(2, 99))

@@ -1,3 +1,4 @@
+import json
 import random
 
 import pandas as pd
@@ -334,7 +335,6 @@ def test_a_users_own_entries(tmp_path):
         ("kobest", "kobest", 4561),
         ("haerae", "haerae", 260),
         ("mmlu", "mmlu.parquet", 14_042),
-        ("mmlu-pro", "hub-rows/MMLU-Pro.json", 42),
         ("arc", "hub-rows/ai2_arc-ARC-Challenge.json", 20),
         ("gsm8k", "hub-rows/gsm8k-main.json", 20),
         ("hellaswag", "hub-rows/hellaswag.json", 20),
@@ -346,3 +346,13 @@ def test_real_rows_give_a_stem_and_a_right_answer(name, copy, count):
     items = [item for found in load(f"{name}={shared(f'exams/{copy}')}") for item in found.items]
     assert len(items) == count and not any("###" in item.stem for item in items)
     assert all(item.stem and (item.answer in item.options or not item.options) for item in items)
+
+
+def test_mmlu_pros_letters_name_its_options():
+    """The sample's columns are shuffled apart, so two of its letters lie past their options."""
+    path = shared("exams/hub-rows/MMLU-Pro.json")
+    (found,) = load(f"mmlu-pro={path}")
+    assert [item.answer for item in found.items] == [
+        dict(zip("ABCDEFGHIJ", row["options"], strict=False)).get(row["answer"], row["answer"])
+        for row in json.loads(path.read_bytes())
+    ]
