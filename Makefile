@@ -1,14 +1,19 @@
 PYTHON ?= python3
 BIN := .venv/bin
-ENCODER := sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2
+KERNEL_TESTS := tests/text tests/test_dedup.py tests/audit/test_jaccard.py \
+	tests/audit/test_seeds.py tests/audit/semantic/test_kernels.py
 
-.PHONY: demo test lint wheel bench recall docs
+.PHONY: demo test bounds lint wheel bench recall docs
 
-demo: .venv/ready
-	$(BIN)/glan demo --encoder $(ENCODER) --out demo-release
+demo: .venv-demo/ready
+	.venv-demo/bin/glan demo --layers all --out demo-release
 
 test: .venv/ready .venv-datasets3/ready
 	$(BIN)/pytest
+
+# Compiled kernels read past an array's end in silence, unless numba checks every index.
+bounds: .venv/ready
+	NUMBA_BOUNDSCHECK=1 $(BIN)/pytest $(KERNEL_TESTS)
 
 lint: .venv/ready
 	$(BIN)/ruff check .
@@ -20,11 +25,12 @@ lint: .venv/ready
 wheel: .venv/ready
 	$(BIN)/pytest tests/test_package.py --install
 
-# CORPUS and BENCHMARK default to full-size stand-ins. See docs/performance.md.
+# CORPUS and BENCHMARK default to real answers and real exams. See docs/performance.md.
 bench: .venv/ready
 	cd tools && ../$(BIN)/python -m bench.speed $(if $(CORPUS),--corpus "$(abspath $(CORPUS))") \
 		$(if $(BENCHMARK),--benchmark "$(abspath $(BENCHMARK))") $(PARTS)
 
+# See docs/accuracy.md.
 recall: .venv/ready
 	cd tools && ../$(BIN)/python -m bench.recall $(PARTS)
 
@@ -35,6 +41,11 @@ docs: .venv/ready
 .venv/ready: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet -c constraints.txt -e ".[semantic,tokens,generate,ray,dev,bench]"
+	touch $@
+
+.venv-demo/ready: pyproject.toml constraints.txt
+	$(PYTHON) -m venv .venv-demo
+	.venv-demo/bin/pip install --quiet -c constraints.txt -e ".[semantic]"
 	touch $@
 
 # The last datasets that loads scripts. It has no extras, so it also shows that they are optional.
