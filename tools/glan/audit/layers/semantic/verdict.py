@@ -10,7 +10,7 @@ Here the encoder finds them close, their pieces pair up, they share their number
 item's other candidates lie far behind: TRANSLATED. With 18 eggs it would be OTHER_NUMBERS.
 
 The points start from a logistic regression, and were tuned on the even halves of GSM8K,
-Arena-Hard and KorSTS, against real look-alikes. docs/audit.md reports the odd halves.
+Arena-Hard and KorSTS, against real look-alikes. docs/accuracy.md reports the odd halves.
 """
 
 import re
