@@ -27,7 +27,8 @@ def running(*command):
     try:
         said = ""
         while "Ray runtime started" not in said:
-            assert (line := node.stdout.readline()), said
+            line = node.stdout.readline()
+            assert line, said
             said += line
         yield
     finally:

@@ -160,3 +160,10 @@ def test_at_most_two_percent_of_real_prose_is_lost():
 def test_real_maths_and_code_are_kept(name, column, kept):
     answers = pq.read_table(shared(f"corpora/{name}.parquet"))[column].to_pylist()
     assert np.mean(verdicts(answers) == "sound") >= kept
+
+
+@pytest.mark.parametrize(
+    "end", ["제목과 크기 등을", "로직을 덧붙이면", "블록을 이용해", "핵심은 “두 배열"]
+)
+def test_a_list_item_that_stops_on_a_particle_or_inside_a_quotation_is_cut(end):
+    assert verdict(f"- 자료 수집\n- 가설 설정\n- {end}") == "unfinished"
