@@ -3,7 +3,7 @@
 import json
 import random
 from collections.abc import Callable, Iterable, Iterator
-from itertools import chain, islice
+from itertools import chain, cycle, islice
 from pathlib import Path
 from typing import Any
 
@@ -123,6 +123,20 @@ def one_template(rows: int) -> Path:
         yield table.set_column(0, "question", [sums])
 
     return saved(f"template-{rows}.parquet", make)
+
+
+def with_leaks(corpus: Path, stems: Path) -> Path:
+    """Every 500th question is a long stem, so no part of the file can be copied as it is."""
+
+    def make() -> Iterator[pa.Table]:
+        leaks = cycle(stem for stem in texts(str(stems)) if len(stem) > 60)
+        for batch in pq.ParquetFile(corpus).iter_batches(10_000):
+            columns = batch.to_pydict()
+            for row in range(0, batch.num_rows, 500):
+                columns["question"][row] = next(leaks)
+            yield pa.table(columns, batch.schema)
+
+    return saved(f"leaks-{corpus.stem}.parquet", make)
 
 
 def many_questions(copies: int) -> Path:

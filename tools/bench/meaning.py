@@ -160,7 +160,8 @@ def templates(half: int) -> Rows:
     flagged = real.pairs_of(real.audited(real.as_table(rows), exam, layers="all"))
 
     def numbers(problem: dict[str, str]) -> set[str]:
-        return set(re.findall(r"\d+(?:\.\d+)?", problem["english"]))
+        """The set holds some problems twice, once with 2,479 and once with 2479."""
+        return set(re.findall(r"\d+(?:\.\d+)?", problem["english"].replace(",", "")))
 
     own = [(item, row) for _, item, row in flagged if row < len(others)]
     wrong = {item for item, row in own if numbers(items[item]) != numbers(others[row])}

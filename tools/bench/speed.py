@@ -16,6 +16,7 @@ from bench.interfaces import EXPORT, SIZES, interfaces
 from bench.job import BESIDE, Job, Rows, beside
 from bench.models import semantic
 from bench.overlap import FILTERS_HEADER, filters
+from bench.review import review_page
 from bench.timing import OUT, glan, peer
 from glan.audit.benchmarks.loading import load_benchmarks
 from glan.runtime import usable_cores
@@ -48,6 +49,8 @@ def against_peers(job: Job) -> Rows:
     copy = peer("copy", job.corpus, OUT / "copy.parquet", repeats=2)
     both = replace(copy, seconds=audit.seconds + 1.5 * copy.seconds)
     yield beside("`clean`", job.auditing("clean"), "the audit, and 1.5 copies by pyarrow", both)
+    leaking = replace(job, corpus=inputs.with_leaks(job.corpus, _stems(job)))
+    yield beside("`clean`, where a row in 500 leaks", leaking.auditing("clean"), "the same", both)
     yield beside(
         "`stats`", glan("stats", job.corpus, "--out", OUT, repeats=3), "pyarrow, one read", read
     )
@@ -127,6 +130,7 @@ PARTS: dict[str, tuple[Callable[[Job], Rows], tuple[str, ...]]] = {
     "scale": (dedup_at_scale, ("`dedup` of", "Time and memory")),
     "filters": (filters, FILTERS_HEADER),
     "semantic": (semantic, BESIDE),
+    "review": (review_page, ("", "Time")),
     "interfaces": (interfaces, ("", *(f"{rows:,} rows" for rows in SIZES))),
 }
 
