@@ -168,6 +168,17 @@ def templates(half: int) -> Rows:
     yield "The same template with other numbers", len(items), len(wrong)
 
 
+def in_english(half: int, encoder: str) -> Rows:
+    """For an encoder that knows no Korean: rephrasings among GSM8K's training set."""
+    exam = pa.table({"question": [item for item, _ in reworded(half)["gsm8k"]]})
+    planted = [(each["text"], "") for each in real.records("reworded/gsm8k-rephrased")[half::2]]
+    rows = real.as_table(planted + real.answered("gsm8k-train") + real.code_alpaca())
+    flagged = real.pairs_of(real.audited(rows, exam, encoder=encoder))
+    yield "A rephrased GSM8K item", len(planted), sum(item == row for _, item, row in flagged)
+    wrong = {item for _, item, row in flagged if row >= len(planted)}
+    yield "Nothing: GSM8K's training set and CodeAlpaca (items)", len(planted), len(wrong)
+
+
 def _mmlu_subject(subject: str, kind: str) -> tuple[list[list[str]], list[str]]:
     folder = data.PUBLIC / "reworded/mmlu"
     with (folder / f"{subject}_test.csv").open(encoding="utf-8", newline="") as file:

@@ -32,6 +32,7 @@ PARTS: dict[str, Callable[[int, str], Tables]] = {
     "training": lambda half, _: iter([(training.HEADER, training.kept_answers(half))]),
     "meaning": _rewordings,
     "pairs": _look_alikes,
+    "english": lambda *given: iter([(exams.CASES_HEADER, meaning.in_english(*given))]),
     "meaning-full": lambda half, encoder: _rewordings(half, encoder, data.FULL_ROWS),
 }
 

@@ -87,7 +87,7 @@ def test_pairing_equals_plain_numpy():
         assert found.coverage[pair] == pytest.approx(min(shares), abs=1e-4)
 
 
-def test_the_pool_keeps_what_ranking_every_candidate_at_once_would():
+def test_the_pool_keeps_what_ranking_every_candidate_at_once_would(monkeypatch):
     rng, depths = np.random.default_rng(0), np.full(5, 3)
     texts = rng.integers(200, size=3000)
     table = pa.table(
@@ -99,8 +99,10 @@ def test_the_pool_keeps_what_ranking_every_candidate_at_once_would():
             "text": texts.astype(str),
         }
     )
-    whole, streamed = (Pool(depths, 2, np.arange(5)) for _ in range(2))
+    whole = Pool(depths, 2, np.arange(5))
     whole.add(table)
+    monkeypatch.setattr("glan.audit.layers.semantic.pool._WORDINGS_PER_SHARE", 2)
+    streamed = Pool(depths, 2, np.arange(5))
     for part in table.to_batches(300):
         wordings, scripts, scores = (part[name].to_numpy() for name in table.column_names[:3])
         floors = streamed.floors.copy()

@@ -36,8 +36,8 @@ from glan.text.texts import Texts
 
 _CROWD = range(3, 9)
 """Ranks among a wording's unflagged rows. The first few may be leaks that were missed."""
-_PAIRED_AT_ONCE = 20_000
-_ENCODED_AT_ONCE = 20_000
+_PAIRED_AT_ONCE = 10_000
+_ENCODED_AT_ONCE = 10_000
 _DEFAULT_TOKENS = {True: 1_000_000, False: 20_000_000}
 """On a CPU and on a GPU. Only the scores of unflagged items depend on it."""
 

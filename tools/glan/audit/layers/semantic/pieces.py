@@ -148,12 +148,13 @@ def _cut(texts: Texts, table: U16, vocabulary: Vocabulary) -> Cut:
     """Every array is made for the worst case. Pages that are never written cost no memory."""
     most_words = len(texts.data) // 2 + len(texts.offsets)
     pieces = np.empty(len(texts.data), np.int32)
-    words = np.zeros(most_words, np.int64)
+    words = np.empty(most_words, np.int64)
     word_bytes = np.empty(most_words, np.int64)
     word_ends = np.empty(most_words, np.int64)
-    sentences = np.zeros(most_words, np.int64)
-    sections = np.zeros(most_words, np.int64)
+    sentences = np.empty(most_words, np.int64)
+    sections = np.empty(most_words, np.int64)
     owners = np.empty(most_words, np.int64)
+    words[0] = sentences[0] = sections[0] = 0  # numba's np.zeros would write every page
     decoded = np.empty(longest(texts.offsets) + 2, np.uint32)
     codes = decoded[1:]
     piece_count = word = sentence = section = 0

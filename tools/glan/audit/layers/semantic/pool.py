@@ -1,7 +1,7 @@
 """The best candidates so far: for each wording, a few distinct texts in each script.
 
 Scripts are kept apart because unrelated text in an item's own language outscores a translation.
-A wording whose share is full gets a *floor*, below which the screen no longer sends candidates. The
+A wording with enough texts gets a *floor*, below which the screen no longer sends candidates. The
 floor only spares work: the pool ends the same whenever it rises.
 """
 
@@ -14,6 +14,8 @@ from glan.text.texts import Texts, hash_texts
 _TOP_SCORE = 2
 _STEPS = 10_000
 """Scores have four decimals."""
+_WORDINGS_PER_SHARE = 2048
+"""Sorting copies the texts, so a large pool is sorted in shares."""
 
 
 def ranks_in_runs(is_first: Bools) -> I64:
@@ -45,7 +47,9 @@ class Pool:
         self.depths, self._places = depths, places
         self.floors: F32 = np.full((len(depths), 2), np.inf, np.float32)
         self.floors[wanted] = -np.inf
-        self._tables: list[pa.Table] = []
+        self._shares: list[list[pa.Table]] = [
+            [] for _ in range(0, len(depths), _WORDINGS_PER_SHARE)
+        ]
         self._waiting = self._held = 0
 
     def add(self, candidates: pa.Table) -> None:
@@ -53,15 +57,24 @@ class Pool:
             texts = Texts.from_arrow(single(candidates["text"]))
             hashes = hash_texts(texts, np.zeros(texts.rows, np.uint64))
             candidates = candidates.append_column("hash", to_arrow(hashes))
-        self._tables.append(candidates)
+        shares = to_numpy(candidates["wording"]) // _WORDINGS_PER_SHARE
+        for number, tables in enumerate(self._shares):
+            tables.append(candidates.filter(to_arrow(shares == number)))
         self._waiting += candidates.num_rows
         if self._waiting > self._held // 4:
             self.best()
 
     def best(self) -> pa.Table:
         """By wording, script and falling score. The rows of one text are adjacent and ascending."""
-        table, self._tables = pa.concat_tables(self._tables), []
-        table = table.combine_chunks()  # before `take` does, while the parts can still be freed
+        floors = self.floors.copy()  # the screen's threads still read the old ones
+        for tables in self._shares:
+            tables[:] = [self._best_of(pa.concat_tables(tables), floors)]
+        held = pa.concat_tables(tables[0] for tables in self._shares)
+        self.floors, self._waiting, self._held = floors, 0, held.num_rows
+        return held
+
+    def _best_of(self, table: pa.Table, floors: F32) -> pa.Table:
+        """Also raises `floors`."""
         names = ("wording", "is_latin", "score", "hash", "row")
         wordings, scripts, scores, hashes, rows = (to_numpy(table[name]) for name in names)
         groups = 2 * wordings + scripts
@@ -72,8 +85,6 @@ class Pool:
         text_ranks = ranks_in_runs(starts_of_runs(groups[is_new_text]))[np.cumsum(is_new_text) - 1]
         depths = self.depths[groups // 2]
         kept = (text_ranks < depths) & (ranks_in_runs(is_new_text) < self._places)
-        floors, last = self.floors.copy(), text_ranks == depths - 1
+        last = text_ranks == depths - 1
         floors.flat[groups[last]] = scores[last]
-        self.floors, self._tables = floors, [table.take(to_arrow(order[kept]))]
-        self._waiting, self._held = 0, int(kept.sum())
-        return self._tables[0]
+        return table.take(to_arrow(order[kept]))

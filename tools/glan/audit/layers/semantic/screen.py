@@ -48,7 +48,7 @@ _WHOLE_FIELD_SENTENCES = 10
 _QUERY_WORDS = 20
 """In a longer sentence, a short item would be drowned by the rest."""
 _QUERIES_AT_ONCE = 16_384
-_HELD_AT_ONCE = 1_000_000
+_HELD_AT_ONCE = 400_000
 _CODE_BYTES = 32
 
 

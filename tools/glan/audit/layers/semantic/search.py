@@ -30,6 +30,8 @@ _PLACES = 4
 """Rows for one text. Stock sentences have thousands, so only a flagged text gets them all."""
 _DEEPER = 8
 _REVIEWED_PER_ITEM = 3
+_ROWS_AT_ONCE = 1000
+"""The screen takes some thirty times their text in memory, on each core."""
 _SAVED_EVERY = 60
 """Seconds."""
 _CACHE_BYTES = 1 << 30
@@ -50,7 +52,9 @@ def _screened(
     return first_row + batch.rows, found.set_column(found.column_names.index("row"), "row", rows)
 
 
-def _fill(pool: Pool, screen: Screen, rows: Rows, saved: Path | None, runtime: Runtime) -> None:
+def _filled(
+    pool: Pool, screen: Screen, rows: Rows, saved: Path | None, runtime: Runtime
+) -> pa.Table:
     done, last_saved = 0, time.monotonic()
     if saved:
         with suppress(OSError, pa.ArrowException):
@@ -67,7 +71,10 @@ def _fill(pool: Pool, screen: Screen, rows: Rows, saved: Path | None, runtime: R
 
     resumed = done
     batches = (
-        (first, batch) for first, batch in rows.read("Screening") if first + batch.rows > resumed
+        (first + start, batch.take(np.arange(start, min(start + _ROWS_AT_ONCE, batch.rows))))
+        for first, batch in rows.read("Screening")
+        if first + batch.rows > resumed
+        for start in range(0, batch.rows, _ROWS_AT_ONCE)
     )
     jobs = ((batch, first, screen, pool.floors, pool.depths) for first, batch in batches)
     for done, found in runtime.spread(_screened, jobs):  # noqa: B007
@@ -77,6 +84,7 @@ def _fill(pool: Pool, screen: Screen, rows: Rows, saved: Path | None, runtime: R
             last_saved = time.monotonic()
     if saved and done > resumed:
         save()
+    return pool.best().combine_chunks()
 
 
 def _overfull(judged: Judged, depths: I64, places: int) -> I64:
@@ -99,10 +107,11 @@ def search(
         depths[group] = _DEPTH_IF_LARGE if len(group) > _LARGE else _DEPTH
     screen, wanted = Screen.of(targets, groups), np.arange(len(depths))
     while len(wanted):
-        pool, key = Pool(depths, places, wanted), digest_of(rows.key, len(rounds), wanted.tolist())
+        key = digest_of(rows.key, len(rounds), wanted.tolist())
         saved = cache_folder("screens") / f"{key}.parquet" if rows.key else None
-        _fill(pool, screen, rows, saved, runtime)
-        rounds.append(judge.judge(pool.best(), targets, rows.key and "Encoding"))
+        candidates = _filled(Pool(depths, places, wanted), screen, rows, saved, runtime)
+        pa.default_memory_pool().release_unused()  # the encoder cannot reuse what Arrow freed
+        rounds.append(judge.judge(candidates, targets, rows.key and "Encoding"))
         wanted = _overfull(rounds[-1], depths, places)
         depths, places = depths * _DEEPER, np.iinfo(np.int64).max
         screen = Screen.of(targets, [np.intersect1d(group, wanted) for group in groups])
