@@ -3,6 +3,7 @@
 import codecs
 import re
 from collections.abc import Callable, Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
 import chardet
@@ -29,11 +30,17 @@ class Block(NamedTuple):
     line: int
 
 
+@lru_cache(1)
+def _detected(head: bytes) -> chardet.DetectionDict:
+    """A reader opens its file several times, and in a small file this is the slowest step."""
+    return chardet.detect(head, include_encodings=_ENCODINGS, no_match_encoding="utf-8")
+
+
 def encoding_of(file: DataFile) -> str:
     """A codec that keeps any byte-order mark, so that the text can be written back as it was."""
     with file.open() as stream:
         head = stream.read(_SAMPLE_BYTES)
-    found = chardet.detect(head, include_encodings=_ENCODINGS, no_match_encoding="utf-8")
+    found = _detected(head)
     encoding = codecs.lookup(found["encoding"] or "utf-8").name
     if file.encoding and not (encoding.startswith("utf-") and found["confidence"] > 0.9):
         encoding = codecs.lookup(file.encoding).name
