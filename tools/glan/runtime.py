@@ -71,10 +71,11 @@ class Runtime(Reporting):
 
     def map(self, work: Callable[[Job], Result], jobs: Iterable[Job]) -> Iterator[Result]:
         """Results in order. Jobs are drawn just ahead of need, so memory stays flat."""
-        pool = ThreadPoolExecutor(self.workers)
+        workers = self.workers
+        pool = ThreadPoolExecutor(workers)
         try:
             futures = (pool.submit(work, job) for job in jobs)
-            yield from _in_order(futures, lambda: self.workers + 2)
+            yield from _in_order(futures, lambda: workers + 2)
         finally:
             pool.shutdown(wait=False, cancel_futures=True)
 

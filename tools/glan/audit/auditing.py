@@ -21,7 +21,7 @@ from glan.audit.summary import coverage, scores_of, subjects_of
 from glan.corpus.batch import Batch
 from glan.corpus.mixture import Corpus, sample_ids
 from glan.corpus.sweep import Scan, Swept, first_batches, sweep
-from glan.kernels.arrays import I64, marks_of, offsets_of
+from glan.kernels.arrays import I64, marks_of, offsets_of, starts_of_runs
 from glan.manifest.common import Protocol, versions
 from glan.manifest.contamination import AuditMethod, BenchmarkResult, Recall
 from glan.tables.source import Part, Source
@@ -127,7 +127,7 @@ def _findings(
     results, tables = [], []
     starts = offsets_of([len(benchmark.items) for benchmark in benchmarks])
     for benchmark, start, own_recall in zip(benchmarks, starts, recall, strict=False):
-        firsts = np.flatnonzero(np.diff(benchmark.positions, prepend=-1))
+        firsts = np.flatnonzero(starts_of_runs(benchmark.positions))
         span = slice(numbers[start], numbers[start] + len(firsts))
         subjects = [benchmark.items[first].subject for first in firsts.tolist()]
         digests = np.add.reduceat(benchmark.digests, firsts)

@@ -148,7 +148,7 @@ def decide(
     wanted = {decision.row_digest for decision in (*stored, *given)}
     wanted |= {spelled(int(row_digests[d.row])) for d in given if 0 <= d.row < len(row_digests)}
     places = _Places.of(findings, row_digests, wanted)
-    doubtful = set(findings.pair_keys[findings.matches.reasons > 0].tolist())
+    by_layer = set(findings.pair_keys[findings.matches.reasons > 0].tolist())
     earlier = {decision[:4]: decision for decision in stored}
     kept = {(d.benchmark, d.item_digest, d.row_digest): d for d in stored}
     seen: dict[tuple[str, int, int], str] = {}
@@ -162,7 +162,7 @@ def decide(
             if before := earlier.get(decision[:4]):
                 item = places.item_at.get((decision.benchmark, decision.item), -1)
                 is_fresh = before.file_digest != decision.file_digest
-                if not (is_fresh and item << 36 | decision.row in doubtful):
+                if not (is_fresh and item << 36 | decision.row in by_layer):
                     continue
             decision = _pinned(place, decision, findings, places, row_digests)
         kept[decision.benchmark, decision.item_digest, decision.row_digest] = decision
@@ -175,7 +175,7 @@ def decide(
         is_known = decision.benchmark in names or any(d[0] == decision.benchmark for d in stored)
         require(is_known, f"{place}: no benchmark is named {decision.benchmark[:80]!r}.")
     lapsed = [d for d in decisions if d.benchmark in names and not any(places.pairs(d))]
-    return Decided(_with_verdicts(findings, verdicts), decisions, lapsed)
+    return Decided(_with_verdicts(findings, verdicts, by_layer), decisions, lapsed)
 
 
 def _pinned(
@@ -196,10 +196,11 @@ def _pinned(
     return decision._replace(item_digest=places.item_digests[item], row_digest=row_digest)
 
 
-def _with_verdicts(findings: Findings, verdicts: dict[tuple[int, int], int]) -> Findings:
+def _with_verdicts(
+    findings: Findings, verdicts: dict[tuple[int, int], int], by_layer: set[int]
+) -> Findings:
     """A decided pair that no layer matched gets a match of its own."""
     keys = {item << 36 | row: verdict for (item, row), verdict in verdicts.items()}
-    by_layer = set(findings.pair_keys[findings.matches.reasons > 0].tolist())
     new = np.array(sorted(keys.keys() - by_layer), np.int64)
     count = len(new)
     added = Matches.of(

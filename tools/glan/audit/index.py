@@ -16,7 +16,7 @@ from glan.audit.reasons import is_flag
 from glan.audit.verdict import Extent, extent_of, reasons_for_copies
 from glan.digests import code_digest, digest_of
 from glan.files import atomic_write, cache_folder, trim_cache
-from glan.kernels.arrays import I64, Bools, offsets_of, spans_of
+from glan.kernels.arrays import I64, Bools, offsets_of, spans_of, starts_of_runs
 from glan.runtime import Runtime
 
 _WORTH_CACHING = 2000
@@ -67,8 +67,8 @@ class Index:
     @property
     def row_numbers(self) -> I64:
         """For each item, the number of its benchmark row. The turns of one row share it."""
-        starts = [np.diff(benchmark.positions, prepend=-1) != 0 for benchmark in self.benchmarks]
-        return np.cumsum(np.concatenate(starts)) - 1  # type: ignore[no-any-return]
+        starts = [starts_of_runs(benchmark.positions) for benchmark in self.benchmarks]
+        return np.cumsum(np.concatenate(starts)) - 1
 
 
 def _indexed(benchmark: Benchmark) -> tuple[Probes, Seeds, I64]:

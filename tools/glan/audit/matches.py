@@ -6,7 +6,16 @@ import numpy as np
 
 from glan.audit.reasons import is_flag
 from glan.errors import require
-from glan.kernels.arrays import F64, I8, I64, AnyArray, Bools, chosen_from
+from glan.kernels.arrays import (
+    F64,
+    I8,
+    I64,
+    AnyArray,
+    Bools,
+    chosen_from,
+    ranks_in_runs,
+    starts_of_runs,
+)
 
 MAX_FLAGGED_PAIRS = 50_000_000
 REVIEWED_PER_ITEM = 20
@@ -43,15 +52,12 @@ class Matches(NamedTuple):
     def best_of_each_item(self, count: int = 1) -> "Matches":
         """Ties go to the lowest row."""
         ranked = self.where(np.lexsort((self.rows, -self.scores, self.items)))
-        return ranked.where(
-            np.arange(len(ranked.items)) - np.searchsorted(ranked.items, ranked.items) < count
-        )
+        return ranked.where(ranks_in_runs(starts_of_runs(ranked.items)) < count)
 
     def one_for_each_pair(self) -> "Matches":
         """By item and row: the strongest reason with its field, and the highest score."""
         ranked = self.where(np.lexsort((-self.scores, -self.reasons, self.rows, self.items)))
-        is_new = (np.diff(ranked.items, prepend=-1) != 0) | (np.diff(ranked.rows, prepend=-1) != 0)
-        starts = np.flatnonzero(is_new)
+        starts = np.flatnonzero(starts_of_runs(ranked.items, ranked.rows))
         scores = np.maximum.reduceat(ranked.scores, starts) if len(starts) else ranked.scores
         return ranked.where(starts)._replace(scores=scores)
 

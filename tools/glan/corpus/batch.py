@@ -47,6 +47,11 @@ class Fields(NamedTuple):
         leaf = int(np.searchsorted(self.firsts, field, "right")) - 1
         return self.leaves[leaf].texts.string(field - self.firsts[leaf])
 
+    def by_row(self, rows: int) -> tuple[I64, I64]:
+        """The fields in the order of their rows, and where each row's start."""
+        order = np.argsort(self.rows, stable=True)
+        return order, np.searchsorted(self.rows[order], np.arange(rows + 1))
+
 
 class Questions(NamedTuple):
     texts: Texts

@@ -45,7 +45,7 @@ ANSWERS = ("answer", "output", "completion", "response", "chosen", "답변", "so
 CONVERSATIONS = ("messages", "conversations", "conversation")
 _SYSTEMS = ("system", "system_prompt", "system_message")
 _TOOLS = ("tools", "functions")
-_IMAGES = ("images", "image")
+IMAGES = ("images", "image")
 _JUDGED_ANSWERS = {"completion", "response", *CONVERSATIONS}
 """Beside these, `label` says whether the answer is a good one. Elsewhere it is the task's own."""
 
@@ -184,7 +184,7 @@ def find_roles(records: Records, named: RoleColumns) -> Roles:
         odd_levels=odd_levels,
         turns=turns,
         tools=_tools(find),
-        images=next((records.columns[name] for name in find.names(_IMAGES)), None),
+        images=next((records.columns[name] for name in find.names(IMAGES)), None),
         is_rejected=is_rejected,
         columns=find.used,
         has_conversations=bool(has_lists[turns.rows].any()),

@@ -16,7 +16,7 @@ import numpy as np
 from glan.dedup.sketch import BLOCKS, ENTRY_BITS, ROW, SIZE, most_differing
 from glan.dedup.spool import Spool
 from glan.errors import require
-from glan.kernels.arrays import F64, I32, I64, U64, Bools
+from glan.kernels.arrays import F64, I32, I64, U64, Bools, starts_of_runs
 from glan.kernels.compiling import inline, kernel
 from glan.kernels.hash_tables import power_of_two, slot_of
 from glan.kernels.lanes import WORDS, count_bits, load, splat, store, total
@@ -164,7 +164,7 @@ def require_few_enough(pairs: int) -> None:
 
 def _distinct(parts: list[I64]) -> I64:
     values = np.sort(np.concatenate(parts))
-    return values[np.diff(values, prepend=-1) != 0]  # type: ignore[no-any-return]
+    return values[starts_of_runs(values)]
 
 
 def candidate_pairs(

@@ -43,6 +43,20 @@ def spans_of(starts: AnyArray, sizes: AnyArray) -> I64:
     return np.arange(offsets[-1]) + np.repeat(starts - offsets[:-1], sizes)
 
 
+def ranks_in_runs(is_first: Bools) -> I64:
+    """Each element's place in its run, given which elements start one."""
+    places = np.arange(len(is_first))
+    return places - np.maximum.accumulate(places * is_first)
+
+
+def starts_of_runs(*columns: AnyArray) -> Bools:
+    """Where any of these sorted columns changes."""
+    starts = np.arange(len(columns[0])) == 0
+    for column in columns:
+        starts[1:] |= column[1:] != column[:-1]
+    return starts  # type: ignore[no-any-return]
+
+
 def marks_of(positions: AnyArray, size: int) -> Bools:
     marks = np.zeros(size, np.bool_)
     marks[positions] = True

@@ -1,6 +1,5 @@
 """The sources' own files again, without the rows that were removed."""
 
-import shutil
 from collections import Counter
 from pathlib import Path
 
@@ -50,16 +49,16 @@ def write_cleaned(
         swept.shard_parts, np.split(removed, offsets_of(swept.shard_rows)[1:-1]), strict=True
     ):
         by_part[part].append(marks)
-    files = [(index, part.file, names[index]) for index, part in enumerate(corpus.parts)]
+    parts = corpus.parts
 
     def copy(index: int) -> tuple[Path, str]:
-        draft, file = release.scratch / f"cleaned-{index}", files[index][1]
+        draft, file = release.scratch / f"cleaned-{index}", parts[index].file
         assert file
         copy_without(file, by_part[index], corpus.named.known, draft, corpus.runtime)
         flush(draft)
         return draft, sha256(draft)
 
-    written = {name: index for index, _, name in files if name}
+    written = {name: index for index, name in enumerate(names) if name}
     for done, (name, draft) in enumerate(
         zip(written, corpus.runtime.map(copy, written.values()), strict=True), 1
     ):
@@ -83,7 +82,6 @@ def _copy_metadata(release: Release, corpus: Corpus) -> list[str]:
         prefix = CLEANED if len(corpus.sources) == 1 else f"{CLEANED}{source.name}/"
         for name in source.listing.saved_metadata() if source.listing else ():
             assert source.listing
-            draft = Path(shutil.copyfile(source.listing.fetch(name), release.scratch / "metadata"))
-            release.adopt(prefix + name, draft, sha256(draft))
+            release.copy(prefix + name, source.listing.fetch(name))
             names.append(prefix + name)
     return names

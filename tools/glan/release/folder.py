@@ -74,6 +74,10 @@ class Release:
     def is_intact(self, name: str) -> bool:
         return (path := self.find(name)) is not None and sha256(path) == self.files.get(name)
 
+    def copy(self, name: str, original: Path) -> None:
+        draft = Path(shutil.copyfile(original, self.scratch / "draft"))
+        self.adopt(name, draft, sha256(draft))
+
     def adopt(self, name: str, draft: Path, digest: str) -> None:
         """Stage a finished file from the scratch folder."""
         target, shared = self.root / name, name in _SHARED

@@ -1,7 +1,5 @@
 """A refresh from a repo starts from what earlier pushes left there."""
 
-import shutil
-
 from glan.card.facts import FACTS
 from glan.corpus.mixture import Corpus
 from glan.digests import sha256
@@ -32,20 +30,15 @@ def inherit(release: Release, corpus: Corpus, rebuilt: list[str]) -> None:
     if repo is None:
         return
 
-    def copy(name: str) -> None:
-        draft = release.scratch / "inherited"
-        shutil.copyfile(repo.fetch(name), draft)
-        release.adopt(name, draft, sha256(draft))
-
     record = read_record(repo.find(RECORD))
     facts = repo.find(FACTS)
     if facts and (not release.find(FACTS) or sha256(facts) != record.get(FACTS)):
-        copy(FACTS)
+        release.copy(FACTS, facts)
     if any(map(release.manifests.has, KINDS)):
         return
     for name in record:
         if name.startswith("manifests/") and name in repo.names and not release.find(name):
-            copy(name)
+            release.copy(name, repo.fetch(name))
     if build := release.manifests.read_if_sound(Build):
         configs = {
             name: config
@@ -54,5 +47,5 @@ def inherit(release: Release, corpus: Corpus, rebuilt: list[str]) -> None:
         }
         build = build.model_copy(update={"configs": configs})
         for file in build.files():
-            copy(file.path)
+            release.copy(file.path, repo.fetch(file.path))
         release.write_all(manifest_files(build))

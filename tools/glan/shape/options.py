@@ -178,7 +178,7 @@ class Recipe:
                 "--tags translate needs --tag-map.",
             ),
             (
-                not merged.tag_map is not None or merged.tags in (None, "translate"),
+                merged.tag_map is None or merged.tags in (None, "translate"),
                 f"--tag-map contradicts tags = {merged.tags}.",
             ),
             (

@@ -2,7 +2,7 @@
 
 import pyarrow as pa
 
-from glan.corpus.roles import FIVE
+from glan.corpus.roles import FIVE, IMAGES
 from glan.manifest.common import SourceInfo
 from glan.shape.columns import Types
 from glan.shape.options import Recipe
@@ -17,11 +17,7 @@ def schema_of(
     if recipe.format:
         types = format_columns(recipe.format, traits)
         types |= {"tools": pa.string()} if Trait.TOOLS in traits else {}
-        origins = {
-            n: n
-            for n in others
-            if column_key(n) in ("images", "image") and Trait.IMAGE_COLUMN in traits
-        }
+        origins = {n: n for n in others if column_key(n) in IMAGES and Trait.IMAGE_COLUMN in traits}
         return pa.schema(
             types | {name: others[name] for name in origins} | {"id": pa.int64()}
         ), origins

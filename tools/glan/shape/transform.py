@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from glan.corpus.batch import Batch
-from glan.kernels.arrays import I64, marks_of, to_arrow
+from glan.kernels.arrays import I64, marks_of, starts_of_runs, to_arrow
 from glan.shape.columns import in_type, other_columns
 from glan.shape.options import BUCKETS
 from glan.shape.select import Plan
@@ -45,7 +45,7 @@ def _chat(plan: Plan, batch: Batch, first_row: int, ids: I64) -> Chat:
 
 def shaped(plan: Plan, batch: Batch, first_row: int, ids: I64) -> pa.Table:
     """These ascending rows of a batch, in the config's schema. An id may come several times."""
-    if len(distinct := ids[np.diff(ids, prepend=-1) != 0]) < len(ids):
+    if len(distinct := ids[starts_of_runs(ids)]) < len(ids):
         return shaped(plan, batch, first_row, distinct).take(
             to_arrow(np.searchsorted(distinct, ids))
         )

@@ -12,8 +12,8 @@ import pyarrow as pa
 
 from glan.corpus.batch import Batch
 from glan.corpus.conversations import Turns
-from glan.corpus.roles import answer_turns
-from glan.kernels.arrays import I32, I64, Bools, marks_of, to_arrow, to_numpy
+from glan.corpus.roles import IMAGES, answer_turns
+from glan.kernels.arrays import I32, I64, Bools, marks_of, starts_of_runs, to_arrow, to_numpy
 from glan.shape.options import Format
 from glan.tables.records import column_key
 from glan.text.endings import without_end_tokens
@@ -112,7 +112,7 @@ def traits_of(batch: Batch) -> I32:
     traits, turns = np.zeros(batch.rows, np.int32), _kept_turns(batch)
     is_system = turns.of_role("system")
     traits[turns.rows[is_system]] |= Trait.SYSTEM
-    opens = np.diff(turns.rows, prepend=-1) != 0
+    opens = starts_of_runs(turns.rows)
     traits[np.bincount(turns.rows[~(is_system & opens)], minlength=batch.rows) > 2] |= (
         Trait.MORE_TURNS
     )
@@ -123,7 +123,7 @@ def traits_of(batch: Batch) -> I32:
     for row, extra in zip(rows.tolist(), turns.extra.drop_null().to_pylist(), strict=True):
         traits[row] |= _extra_traits(json.loads(extra))
     for leaf in batch.leaves:
-        if column_key(leaf.column) in ("images", "image"):
+        if column_key(leaf.column) in IMAGES:
             has_image = leaf.rows[np.diff(leaf.texts.offsets) > 0]
             traits[has_image] |= Trait.IMAGE_COLUMN | (0 if leaf.is_text else Trait.IMAGE_BYTES)
     return traits

@@ -43,8 +43,7 @@ def fold_rows(batch: Batch) -> FoldedRows:
         bounds.append(own[1:] + used)
         used += own[-1]
     starts = np.concatenate(bounds)
-    order = np.argsort(batch.fields.rows, stable=True)
-    first_fields = np.searchsorted(batch.fields.rows[order], np.arange(batch.rows + 1))
+    order, first_fields = batch.fields.by_row(batch.rows)
     return FoldedRows(codes, order, starts[order], offsets_of(np.diff(starts)[order]), first_fields)
 
 

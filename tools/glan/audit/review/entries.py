@@ -12,7 +12,7 @@ from glan.audit.decisions import spelled
 from glan.audit.findings import SOURCES_OF_MATCHES, UNDECIDED, Findings
 from glan.corpus.batch import Batch
 from glan.corpus.sweep import Swept
-from glan.kernels.arrays import I64, table_of, to_numpy
+from glan.kernels.arrays import I64, starts_of_runs, table_of, to_numpy
 from glan.tables.records import as_text
 from glan.text.folding import fold_with_places
 from glan.text.numbers import shared_numbers
@@ -58,7 +58,7 @@ def choose_pairs(findings: Findings) -> tuple[list[Pair], int]:
     )
     shown = np.flatnonzero(groups < 3)
     strongest = shown[np.lexsort((-found.reasons[shown], findings.pair_keys[shown]))]
-    firsts = strongest[np.diff(findings.pair_keys[strongest], prepend=-1) != 0]
+    firsts = strongest[starts_of_runs(findings.pair_keys[strongest])]
     # Doubts that are likeliest to be leaks come first, and so do the flags that are least sure.
     doubt = np.where(groups[firsts] == 0, -1, 1)
     order = np.lexsort(
@@ -120,8 +120,7 @@ def _excerpt(texts: list[str], turns: list[Item], passage: str | None) -> str:
 
 def _rows_of(batch: Batch) -> Iterator[dict[str, Any]]:
     """Each row's own id, digest, and texts by the name of their field."""
-    order = np.argsort(batch.fields.rows, stable=True)
-    bounds = np.searchsorted(batch.fields.rows[order], np.arange(batch.rows + 1)).tolist()
+    order, bounds = batch.fields.by_row(batch.rows)
     names, fields = batch.field_names(order).tolist(), order.tolist()
     id_columns = batch.records.names("id")
     ids = (

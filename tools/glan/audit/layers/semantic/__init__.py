@@ -1,1 +1,1 @@
-"""The semantic layer: a lexical screen, then an encoder."""
+"""The semantic layer: a cheap screen of meaning, then an encoder."""

@@ -17,7 +17,6 @@ from threadpoolctl import threadpool_limits
 from glan.audit.layers.semantic.encoder import ITEM, PASSAGE, Encoder, unit
 from glan.audit.layers.semantic.examples import unrelated_cosines
 from glan.audit.layers.semantic.pairing import Pairing, Spans, pair_pieces
-from glan.audit.layers.semantic.pool import ranks_in_runs, starts_of_runs
 from glan.audit.layers.semantic.screen import Targets, summed
 from glan.audit.layers.semantic.verdict import (
     HIGHEST_COSINE,
@@ -29,7 +28,18 @@ from glan.audit.layers.semantic.verdict import (
     points,
 )
 from glan.audit.reasons import Reason, is_flag
-from glan.kernels.arrays import F32, F64, I8, I64, Bools, single, to_arrow, to_numpy
+from glan.kernels.arrays import (
+    F32,
+    F64,
+    I8,
+    I64,
+    Bools,
+    ranks_in_runs,
+    single,
+    starts_of_runs,
+    to_arrow,
+    to_numpy,
+)
 from glan.runtime import Runtime
 from glan.text.numbers import agreement, numbers_in
 from glan.text.texts import Texts
@@ -48,7 +58,6 @@ class Judged(NamedTuple):
     candidates: pa.Table
     cosines: F64
     reasons: I8
-    evidence: Evidence
 
 
 class Judge:
@@ -82,10 +91,12 @@ class Judge:
             _read_texts(found, newly, pool, targets)
             is_read[newly] = True
             hopeful = np.flatnonzero(can_flag & ~is_seen & may_be_flagged(found))
-            others = (
-                np.arange(len(wordings)) if reads_all else _best_of_others(pool, found, hopeful)
-            )
-            others = np.empty(0, np.int64) if is_seen.any() else others
+            if is_seen.any():
+                others = np.empty(0, np.int64)
+            elif reads_all:
+                others = np.arange(len(wordings))
+            else:
+                others = _best_of_others(pool, found, hopeful)
             _read_texts(found, others, pool, targets)
             is_seen[hopeful] = is_seen[others] = is_read[others] = True
             chosen = others if reads_all else self._within_budget(pool, found, hopeful, others)
@@ -101,7 +112,6 @@ class Judge:
             pool.take(to_arrow(encoded)),
             cosines[encoded],
             reasons[encoded].astype(np.int8),
-            found.where(encoded),
         )
 
     def _cheap_evidence(self, pool: pa.Table, targets: Targets) -> Evidence:

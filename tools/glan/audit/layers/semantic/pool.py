@@ -8,7 +8,15 @@ floor only spares work: the pool ends the same whenever it rises.
 import numpy as np
 import pyarrow as pa
 
-from glan.kernels.arrays import F32, I64, AnyArray, Bools, single, to_arrow, to_numpy
+from glan.kernels.arrays import (
+    F32,
+    I64,
+    ranks_in_runs,
+    single,
+    starts_of_runs,
+    to_arrow,
+    to_numpy,
+)
 from glan.text.texts import Texts, hash_texts
 
 _TOP_SCORE = 2
@@ -16,20 +24,6 @@ _STEPS = 10_000
 """Scores have four decimals."""
 _WORDINGS_PER_SHARE = 2048
 """Sorting copies the texts, so a large pool is sorted in shares."""
-
-
-def ranks_in_runs(is_first: Bools) -> I64:
-    """Each element's place in its run, given which elements start one."""
-    places = np.arange(len(is_first))
-    return places - np.maximum.accumulate(places * is_first)
-
-
-def starts_of_runs(*columns: AnyArray) -> Bools:
-    """Where any of these sorted columns changes."""
-    starts = np.arange(len(columns[0])) == 0
-    for column in columns:
-        starts[1:] |= column[1:] != column[:-1]
-    return starts  # type: ignore[no-any-return]
 
 
 def raise_floors(floors: F32, groups: I64, scores: F32, depths: I64) -> None:

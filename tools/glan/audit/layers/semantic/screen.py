@@ -21,7 +21,7 @@ from glan.audit.layers.semantic.encoder import Encoder, unit
 from glan.audit.layers.semantic.lexicon import DIMENSIONS, Lexicon
 from glan.audit.layers.semantic.pairing import Spans
 from glan.audit.layers.semantic.pieces import NUMBERS, Cut
-from glan.audit.layers.semantic.pool import raise_floors, ranks_in_runs, starts_of_runs
+from glan.audit.layers.semantic.pool import raise_floors
 from glan.audit.layers.semantic.windows import fit_windows, span_sums, without_repeats
 from glan.audit.layers.semantic.wordings import Wording
 from glan.audit.stock import SHARED_BY
@@ -34,7 +34,9 @@ from glan.kernels.arrays import (
     chosen_from,
     marks_of,
     offsets_of,
+    ranks_in_runs,
     spans_of,
+    starts_of_runs,
     table_of,
     to_arrow,
 )

@@ -11,14 +11,23 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from glan.audit.layers.semantic.judging import Judge, Judged
-from glan.audit.layers.semantic.pool import Pool, ranks_in_runs, starts_of_runs
+from glan.audit.layers.semantic.pool import Pool
 from glan.audit.layers.semantic.screen import Screen, Targets
 from glan.audit.matches import Matches
 from glan.audit.reasons import is_flag
 from glan.corpus.batch import Batch
 from glan.digests import digest_of
 from glan.files import atomic_write, cache_folder, trim_cache
-from glan.kernels.arrays import F32, I64, offsets_of, spans_of, to_arrow, to_numpy
+from glan.kernels.arrays import (
+    F32,
+    I64,
+    offsets_of,
+    ranks_in_runs,
+    spans_of,
+    starts_of_runs,
+    to_arrow,
+    to_numpy,
+)
 from glan.runtime import Runtime
 from glan.tables.columnar import read_parquet
 
@@ -122,7 +131,7 @@ def matches_of(rounds: Sequence[Judged], targets: Targets) -> Matches:
     """Every flagged pair, each item's best few for review, and its best score."""
     items = np.array([item for wording in targets.wordings for item in wording.items], np.int64)
     offsets, parts = offsets_of([len(wording.items) for wording in targets.wordings]), []
-    for candidates, cosines, reasons, _ in rounds:
+    for candidates, cosines, reasons in rounds:
         wordings = to_numpy(candidates["wording"])
         counts = np.diff(offsets)[wordings]
         fields, texts = (np.array(candidates[n].to_pylist(), object) for n in ("field", "text"))

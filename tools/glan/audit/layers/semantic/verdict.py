@@ -19,7 +19,7 @@ from typing import NamedTuple
 import numpy as np
 
 from glan.audit.reasons import Reason
-from glan.kernels.arrays import F32, F64, I8, I64, Bools, chosen_from
+from glan.kernels.arrays import F32, F64, I8, I64, Bools
 
 HIGHEST_COSINE = 0.92
 """More earns nothing, so a pair that would not be flagged at this cosine needs no encoder."""
@@ -63,9 +63,6 @@ class Evidence(NamedTuple):
     """Scaled so that unrelated text has 0, whatever the encoder."""
     crowd: F64
     """The closeness of the item's next best candidates."""
-
-    def where(self, chosen: I64) -> "Evidence":
-        return chosen_from(self, chosen)
 
 
 def asks(text: str) -> bool:
