@@ -139,7 +139,7 @@ def test_blocks_may_end_anywhere(name, tmp_path, monkeypatch):
     path = saved(tmp_path, name, FILES[name])
     for size in range(300, 420, 7):
         monkeypatch.setattr(blocks, "BLOCK_BYTES", size)
-        monkeypatch.setattr(blocks, "_SAMPLE_BYTES", 200)
+        monkeypatch.setattr(blocks, "_HEAD_BYTES", 800)
         assert rows_read(path) == ROWS
 
 

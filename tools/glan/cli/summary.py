@@ -89,11 +89,16 @@ def _no_licence(console: Console) -> None:
     )
 
 
-def show_unread(result: Any, console: Console) -> None:
-    """Once, after any result that read a corpus."""
+def show_source(result: Any, console: Console) -> None:
+    """How the corpus was read: once, after any result that read one."""
     holder = getattr(result, "audit", result)
     source = getattr(getattr(holder, "manifest", holder), "source", None)
-    if isinstance(source, SourceInfo) and source.not_read:
+    if not isinstance(source, SourceInfo):
+        return
+    for encoding in dict.fromkeys(file.encoding for file in source.files if file.encoding):
+        names = some_of(file.name for file in source.files if file.encoding == encoding)
+        say(console, f"Read as {encoding}: {names}. If that is wrong, use --encoding.")
+    if source.not_read:
         listed = some_of([*source.not_read, *[""] * source.more_not_read], 20)
         say(console, f"Not read: {listed}", "yellow")
 

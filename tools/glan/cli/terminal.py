@@ -93,7 +93,7 @@ def run(command: str, flags: dict[str, Any]) -> int:
         sys.stdout.buffer.write(to_json(_plain(result), indent=2) + b"\n")
     else:
         summary.show(result, stdout)
-        summary.show_unread(result, stdout)
+        summary.show_source(result, stdout)
     if failure := getattr(result, "failure", None):
         say(display.console, f"glan: {failure}")
     return 1 if failure else 0

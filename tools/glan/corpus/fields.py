@@ -13,7 +13,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from glan.kernels.arrays import I64, offsets_of, owners_of, to_arrow, to_numpy
-from glan.tables.blocks import ENCODING_ADVICE
+from glan.tables.encodings import ENCODING_ADVICE
 from glan.tables.records import (
     MAX_DEPTH,
     TOO_DEEP,

@@ -16,6 +16,7 @@ from glan.corpus.roles import FIVE, RoleColumns
 from glan.errors import GlanError, require, some_of
 from glan.kernels.arrays import I64, U64, offsets_of
 from glan.manifest.common import FileInfo, Origin, SourceInfo
+from glan.tables.encodings import UTF_8
 from glan.tables.records import BadRecords, column_key
 from glan.tables.shard import PassedOver, Shard
 
@@ -140,6 +141,8 @@ class _Totals:
     fields: Counter[str] = field(default_factory=Counter)
     binary_fields: set[str] = field(default_factory=set)
     passed_over: list[str] = field(default_factory=list)
+    encodings: dict[int, str] = field(default_factory=dict)
+    """By part, where it is not UTF-8."""
 
     def add(self, part: int, scanned: _Scanned) -> None:
         self.digest.update(scanned.hashes.astype("<u8").tobytes())
@@ -164,6 +167,8 @@ def sweep(corpus: Corpus, scans: Sequence[Scan], step: str) -> Swept:
                 totals.passed_over.append(f"{parts[part].name}: {piece.what}")
             else:
                 shard_parts.append(part)
+                if piece.encoding != UTF_8:
+                    totals.encodings[part] = piece.encoding
                 # After a bad record, the rest is read only to count the others.
                 yield piece, named, *(s.scanner for s in scans if not bad)
 
@@ -221,6 +226,7 @@ def _info(corpus: Corpus, totals: _Totals, part_rows: I64) -> SourceInfo:
                 rows=starts[index + 1] - starts[index],
                 split=part.split,
                 roles=ordered(totals.roles.get(index, set())),
+                encoding=totals.encodings.get(index),
             )
             for index, part in enumerate(corpus.parts)
         ],

@@ -11,6 +11,7 @@ from glan.errors import GlanError, first_line, require
 from glan.generate.curriculum import LEVELS, SUBJECTS_ASKED
 from glan.generate.options import GenerateOptions
 from glan.tables.blocks import utf8_chunks
+from glan.tables.encodings import TextFile
 from glan.tables.shard import DataFile, reading
 
 _COURSE = {"discipline": "", "subject": "", "subtopics": "", "level": 0}
@@ -27,9 +28,8 @@ def read_disciplines(options: GenerateOptions) -> list[str]:
     path = Path(options.disciplines or str(files("glan.generate") / "disciplines.txt"))
     require(path.is_file(), f"--disciplines {path}: no such file.")
     with reading(str(path)):
-        lines = (
-            b"".join(utf8_chunks(DataFile.local(path))).decode("utf-8-sig", "replace").splitlines()
-        )
+        data = b"".join(utf8_chunks(TextFile(DataFile.local(path))))
+    lines = data.decode("utf-8-sig", "replace").splitlines()
     names = list(
         dict.fromkeys(line.strip() for line in lines if line.strip() and not line.startswith("#"))
     )

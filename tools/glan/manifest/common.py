@@ -33,6 +33,8 @@ class FileInfo(Model):
     rows: int
     split: str
     roles: list[str]
+    encoding: str | None = None
+    """Of a text file that is not UTF-8."""
 
 
 class SourceInfo(Model):

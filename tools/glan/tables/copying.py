@@ -13,9 +13,10 @@ import pyarrow.parquet as pq
 from glan.errors import require
 from glan.kernels.arrays import Bools, to_arrow
 from glan.runtime import Runtime
-from glan.tables.blocks import encoding_of, utf8_chunks
+from glan.tables.blocks import utf8_chunks
 from glan.tables.columnar import open_arrow, open_parquet, parquet_tables
 from glan.tables.documents import records_in
+from glan.tables.encodings import TextFile
 from glan.tables.formats import file_shards, format_of
 from glan.tables.json_records import holds_lines, read_document
 from glan.tables.shard import DataFile, Shard, format_suffix
@@ -47,10 +48,10 @@ def copy_without(
                     writer.write_table(table)
         elif kind == "workbook":
             _copy_workbook(file, kept, known, sink)
-        elif kind == "delimited" or holds_lines(file, kind == "lines"):
+        elif kind == "delimited" or holds_lines(TextFile(file), kind == "lines"):
             _copy_text(file, _spans(file, removed, known), sink)
         else:
-            found = records_in(file.label, read_document(file), known)
+            found = records_in(file.label, read_document(TextFile(file)), known)
             document = found.keeping(np.flatnonzero(kept).tolist())
             text = json.dumps(document, ensure_ascii=False, indent=1) + "\n"
             sink.write(text.encode())
@@ -87,13 +88,14 @@ def _spans(file: DataFile, removed: list[Bools], known: frozenset[str]) -> list[
 
 def _copy_text(file: DataFile, spans: list[tuple[int, int]], sink: pa.NativeFile) -> None:
     """Every byte outside these ascending spans."""
-    encoding, decoder = encoding_of(file), codecs.getincrementaldecoder("utf-8")()
+    text, decoder = TextFile(file), codecs.getincrementaldecoder("utf-8")()
 
     def write(piece: memoryview) -> None:
+        encoding = text.encoding
         sink.write(piece if encoding == "utf-8" else decoder.decode(piece).encode(encoding))
 
     pending, offset, done = spans[::-1], 0, 0
-    for chunk in (memoryview(each) for each in utf8_chunks(file)):
+    for chunk in (memoryview(each) for each in utf8_chunks(text)):
         while pending and pending[-1][0] < offset + len(chunk):
             start, end = pending.pop()
             write(chunk[max(done - offset, 0) : start - offset])

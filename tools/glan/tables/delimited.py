@@ -19,6 +19,7 @@ import pyarrow.csv as pcsv
 
 from glan.kernels.arrays import I64, U8, to_arrow, to_numpy
 from glan.tables.blocks import Block, after_bom, head_of, last_line_end, record_blocks
+from glan.tables.encodings import TextFile
 from glan.tables.header import HEADER_SEARCH_ROWS, find_header, require_names, usual_width
 from glan.tables.records import BadRecords, Records, known_among, text_array
 from glan.tables.shard import MAX_RECORD_BYTES, DataFile, PassedOver, Shard
@@ -122,13 +123,13 @@ def _find_layout(head: bytes, known: frozenset[str]) -> tuple[_Dialect, list[_Ro
     return replace(dialect, padded=padded), rows, index
 
 
-def _is_unquoted(file: DataFile, width: int, offset: int) -> bool:
+def _is_unquoted(text: TextFile, width: int, offset: int) -> bool:
     """Spreadsheets quote their TSV, and most other programs do not.
 
     It is unquoted if every line is a whole row, and quoting would break or join some of them.
     """
     has_stray_quote = False
-    for block in record_blocks(file, last_line_end, offset):
+    for block in record_blocks(text, last_line_end, offset):
         for line in block.data.to_pybytes().splitlines():
             if line.count(b"\t") != width - 1 and line.strip():
                 return False
@@ -139,7 +140,8 @@ def _is_unquoted(file: DataFile, width: int, offset: int) -> bool:
 
 
 def delimited_shards(file: DataFile, known: frozenset[str]) -> Iterator[Shard | PassedOver]:
-    head = head_of(file)
+    text = TextFile(file)
+    head = head_of(text)
     offset, line = after_bom(head), 1
     layout = _find_layout(head[offset:], known)
     if layout is None:
@@ -153,14 +155,15 @@ def delimited_shards(file: DataFile, known: frozenset[str]) -> Iterator[Shard | 
         line += len(head[offset : offset + rows[index].end].splitlines())
         offset += rows[index].end
     names = [name.encode(errors="replace").decode() for name in names]
-    if dialect.separator == "\t" and _is_unquoted(file, len(names), offset):
+    if dialect.separator == "\t" and _is_unquoted(text, len(names), offset):
         dialect = replace(dialect, quoting=False)
-    for block in record_blocks(file, partial(_whole_records, dialect), offset, line):
+    for block in record_blocks(text, partial(_whole_records, dialect), offset, line):
         yield Shard(
             file.label,
             partial(_parse, dialect, names, block),
             partial(_lines, dialect, block),
             partial(_spans, dialect, block),
+            text.encoding,
         )
 
 

@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from itertools import accumulate
 from typing import Any
@@ -15,7 +16,6 @@ import pyarrow.json as pjson
 from glan.errors import GlanError, first_line, require
 from glan.kernels.arrays import I64
 from glan.tables.blocks import (
-    ENCODING_ADVICE,
     Block,
     after_bom,
     head_of,
@@ -24,6 +24,7 @@ from glan.tables.blocks import (
     utf8_chunks,
 )
 from glan.tables.documents import records_in
+from glan.tables.encodings import ENCODING_ADVICE, TextFile
 from glan.tables.records import TOO_DEEP, BadRecords, Records, WrittenNumber
 from glan.tables.shard import DataFile, PassedOver, Shard, dict_shards
 
@@ -115,17 +116,18 @@ def _arrow_type(values: list[Any], depth: int) -> pa.DataType:
     return scalars[kinds.pop()]
 
 
-def holds_lines(file: DataFile, named_lines: bool) -> bool:
+def holds_lines(text: TextFile, named_lines: bool) -> bool:
     """Either ending is used for either layout, so the content decides."""
-    head = head_of(file)
+    head = head_of(text)
     head = head[after_bom(head) :]
     whole_first_line = re.match(rb"\s*\{[^\r\n]*\}[ \t]*[\r\n]\s*\S", head)
     return bool(whole_first_line) or (named_lines and not head.lstrip().startswith(b"["))
 
 
-def read_document(file: DataFile) -> Any:
+def read_document(text: TextFile) -> Any:
+    file = text.file
     data = bytearray()
-    for chunk in utf8_chunks(file):
+    for chunk in utf8_chunks(text):
         data += chunk
         require(
             max(len(data), file.path.stat().st_size) <= MAX_DOCUMENT_BYTES,
@@ -141,12 +143,19 @@ def read_document(file: DataFile) -> Any:
 def json_shards(
     file: DataFile, known: frozenset[str], named_lines: bool = False
 ) -> Iterator[Shard | PassedOver]:
-    if holds_lines(file, named_lines):
-        for block in record_blocks(file, last_line_end, after_bom(head_of(file))):
-            parts = (partial(part, block) for part in (_parse_lines, _positions, _spans))
-            yield Shard(file.label, *parts)  # type: ignore[arg-type]
+    text = TextFile(file)
+    if holds_lines(text, named_lines):
+        for block in record_blocks(text, last_line_end, after_bom(head_of(text))):
+            yield Shard(
+                file.label,
+                partial(_parse_lines, block),
+                partial(_positions, block),
+                partial(_spans, block),
+                text.encoding,
+            )
         return
-    found = records_in(file.label, read_document(file), known)
+    found = records_in(file.label, read_document(text), known)
     if found.other_keys:
         yield PassedOver(f"the keys beside the rows ({', '.join(found.other_keys)[:200]})")
-    yield from dict_shards(file.label, found.records)
+    for shard in dict_shards(file.label, found.records):
+        yield replace(shard, encoding=text.encoding)

@@ -66,6 +66,7 @@ class Shard:
     """Where rows of the shard stand in their file, as "line 12" or "row 12"."""
     spans: Callable[[], list[tuple[int, int]]] | None = None
     """In a text file, the first and last byte of each row, once the text is UTF-8."""
+    encoding: str = "utf-8"
 
     def places(self, rows: Sequence[int]) -> list[str]:
         return [f"{self.label}, {position}" for position in self.positions(rows)]
