@@ -1,0 +1,2 @@
+title: A stored release
+license: cc-by-4.0
