@@ -126,3 +126,8 @@ def test_scripts_go_by_shares_of_letters():
         "other",
         "other",
     ]
+
+
+def test_a_million_backslashes_before_an_entity_are_read():
+    run = "\\" * 1_000_000
+    assert readable(Texts.of([f"{run}&amp;{run}uac00"])).string(0) == f"{run}&가"

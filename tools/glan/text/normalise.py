@@ -20,7 +20,8 @@ SPACE = 32
 VARIED = (range(0x3400), range(0xA000, 0xAC00), range(0xD7A4, 0xD800), range(0xF900, 0x10000))
 """Between these lie CJK ideographs and Hangul syllables, which every normal form leaves alone."""
 
-_ESCAPES = re.compile(r"((?:\\+u[0-9a-fA-F]{4})+)|&#?\w{2,31};")
+_ESCAPES = re.compile(r"(?<!\\)((?:\\++u[0-9a-fA-F]{4})+)|&#?\w{2,31};")
+"""A run of backslashes is tried from its first alone, or a long one would take quadratic time."""
 _LAYERS_OF_ESCAPES = 4
 _BLOCK = 256
 """Bytes that are cleared at once where nothing in them can change."""
