@@ -107,3 +107,16 @@ def test_kernels_compile_once_into_the_users_cache_and_say_so(tmp_path):
         and second.stderr == ""
         and list((tmp_path / "cache/kernels").rglob("*.nbc"))
     )
+
+
+def test_a_damaged_kernel_cache_is_compiled_again(tmp_path):
+    environment = os.environ | {"GLAN_CACHE": str(tmp_path / "cache")}
+    command = ("domains", SAMPLE, "--out", tmp_path / "map.csv")
+    wanted = glan(*command, env=environment).stdout
+    first, *others = sorted((tmp_path / "cache/kernels").rglob("*.nbi"))
+    first.write_bytes(b"")
+    for path in (code for index in others for code in index.parent.glob(f"{index.stem}.*.nbc")):
+        data = path.read_bytes()
+        path.write_bytes(data[:200] + bytes(2000) + data[2200:])
+    repairing, repaired = (glan(*command, env=environment) for _ in range(2))
+    assert others and (repairing.stdout, repaired.stdout, repaired.stderr) == (wanted, wanted, "")

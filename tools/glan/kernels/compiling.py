@@ -9,6 +9,7 @@ import numba
 import xxhash
 
 from glan.files import cache_folder
+from glan.kernels.cache import KernelCache
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -33,7 +34,9 @@ def kernel(function: Function) -> Function:
     users_choice = numba.config.CACHE_DIR
     numba.config.CACHE_DIR = users_choice or _cache_folder(function.__module__.split(".")[1])
     try:
-        return cast(Function, numba.njit(nogil=True, cache=True, error_model="numpy")(function))
+        compiled = numba.njit(nogil=True, error_model="numpy")(function)
+        compiled._cache = KernelCache(function)
+        return cast(Function, compiled)
     finally:
         numba.config.CACHE_DIR = users_choice
 
