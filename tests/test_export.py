@@ -85,3 +85,23 @@ api.export({str(SAMPLE)!r}, format="alpaca", out={str(tmp_path / "killed.jsonl")
     assert len(list(tmp_path.glob(".killed*"))) == 1
     api.export(SAMPLE, format="alpaca", out=tmp_path / "rows.jsonl", config="raw")
     assert sorted(path.name for path in tmp_path.iterdir()) == [".glan", "rows.jsonl"]
+
+
+KILLED_AT_A_MOVE = """
+import os
+from glan import api
+replace, moves = os.replace, iter(range(1, 100))
+os.replace = lambda *paths: os._exit(0) if next(moves) == {fatal} else replace(*paths)
+api.export({source!r}, format={format!r}, out={out!r}, config="raw")
+"""
+
+
+def test_exports_that_are_killed_at_any_step_still_own_their_file(tmp_path):
+    out = tmp_path / "rows.jsonl"
+    for fatal, format in ((3, "messages"), (3, "sharegpt"), (2, "messages"), (1, "sharegpt")):
+        python(
+            KILLED_AT_A_MOVE.format(fatal=fatal, source=str(SAMPLE), format=format, out=str(out))
+        )
+        assert read_jsonl(out)[0] == FORMATS["messages"]
+    api.export(SAMPLE, format="alpaca", out=out, config="raw")
+    assert read_jsonl(out)[0] == FORMATS["alpaca"]

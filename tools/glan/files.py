@@ -99,11 +99,23 @@ def record_file(path: Path, digest: str) -> None:
         write_bytes(record, record_bytes(read_record(record) | {path.name: digest}))
 
 
+def _intent_for(path: Path) -> Path:
+    """A record of the file that is about to move here, in case we are killed just after."""
+    return path.parent / f".glan/{path.name}.next"
+
+
+def _settle_intent(path: Path) -> None:
+    digest = read_record(_intent_for(path)).get(path.name)
+    if digest and path.is_file() and sha256(path) == digest:
+        record_file(path, digest)
+
+
 def require_ours(path: Path) -> None:
     """Refuses a file that exists, unless it is still as we wrote it."""
-    recorded = read_record(path.parent / RECORD).get(path.name)
+    records = (read_record(path.parent / RECORD), read_record(_intent_for(path)))
+    known = [record[path.name] for record in records if path.name in record]
     require(
-        not os.path.lexists(path) or (recorded and path.is_file() and sha256(path) == recorded),
+        not os.path.lexists(path) or (known and path.is_file() and sha256(path) in known),
         f"{path} exists, and glan did not write it or it was edited since. "
         "Remove it, or choose another --out.",
     )
@@ -116,13 +128,16 @@ def replacing_ours(path: Path) -> Iterator[Path]:
         require_ours(path)
         with _writing_lock(path):
             _remove_abandoned_drafts(path)
+            _settle_intent(path)
             with atomic_write(path, durable=False) as draft, ThreadPoolExecutor(1) as pool:
                 yield draft
                 hashing = pool.submit(sha256, draft)  # while the disk catches up
                 flush(draft)
                 require_ours(path)
                 digest = hashing.result()
+                write_bytes(_intent_for(path), record_bytes({path.name: digest}))
             record_file(path, digest)
+            _intent_for(path).unlink()
     except Timeout as error:
         raise GlanError(f"Another glan command is writing {path}. Wait for it.") from error
     except OSError as error:
