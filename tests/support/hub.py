@@ -6,7 +6,7 @@ import json
 import math
 import re
 import time
-from urllib.parse import parse_qs, unquote, urlsplit
+from urllib.parse import parse_qs, quote, unquote, urlencode, urlsplit
 
 import yaml
 
@@ -38,6 +38,8 @@ def _validated(card):
 
 class Hub(Loopback):
     token = "hf_loopbackSecretToken"
+    page_size = 1000
+    """Entries in a page of the tree, and the most files that a repo's own list names."""
 
     def __init__(self):
         self.commits, self.private, self.pull_requests = {}, {}, []
@@ -113,7 +115,7 @@ class Hub(Loopback):
         files = self.commits[repo][commit]
         if action in (None, "revision"):
             siblings = [self._entry(name, files) | {"rfilename": name} for name in files]
-            return 200, {"id": repo, "sha": commit, "siblings": siblings}, {}
+            return 200, {"id": repo, "sha": commit, "siblings": siblings[: self.page_size]}, {}
         if action == "resolve":
             if repo in self.gated:
                 return _error(403, "GatedRepo", "Access is restricted")
@@ -149,7 +151,18 @@ class Hub(Loopback):
                 for path in paths
                 if re.fullmatch(re.escape(name + "/" if name else "") + below, path)
             }
-        return 200, [self._entry(path, files) for path in sorted(paths)], {}
+        entries = [self._entry(path, files) for path in sorted(paths)]
+        return self._page(entries, request.split(" ", 1)[1], query)
+
+    def _page(self, entries, path, query):
+        start = int(query.get("cursor", [0])[0])
+        end = start + self.page_size
+        following = f"{self.url}{quote(path)}?{urlencode(query | {'cursor': end}, doseq=True)}"
+        return (
+            200,
+            entries[start:end],
+            {"Link": f'<{following}>; rel="next"'} if entries[end:] else {},
+        )
 
     def _entry(self, name, files):
         if name not in files:

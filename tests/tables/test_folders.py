@@ -1,3 +1,4 @@
+import json
 import os
 
 import datasets
@@ -105,6 +106,12 @@ def test_a_hub_id_at_a_revision(hub, tmp_path):
     assert (source.name, source.revision, source.rows) == ("org/corpus", first, 4)
     with pytest.raises(api.GlanError, match="org/absent is no local file"):
         questions("org/absent")
+
+
+def test_every_file_of_a_large_repo_is_read(hub):
+    hub.page_size = 4
+    hub.put("org/corpus", {f"data/{n}.jsonl": json.dumps(row) for n, row in enumerate(ROWS)})
+    assert questions("org/corpus") == expected(0, 9)
 
 
 def test_a_hangul_path_under_an_ascii_locale(tmp_path):

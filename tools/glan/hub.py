@@ -11,6 +11,7 @@ from typing import Any, TypeVar
 import tenacity
 from huggingface_hub import CommitOperationAdd, CommitOperationDelete, HfApi, constants, get_token
 from huggingface_hub.errors import GatedRepoError, RepositoryNotFoundError
+from huggingface_hub.hf_api import RepoFile
 from huggingface_hub.repocard import RepoCard
 
 from glan.digests import digest_of, sha256
@@ -113,11 +114,15 @@ class Repo:
 
 
 def _look_up(name: str, revision: str | None = None) -> Repo:
-    info = _retried(
-        lambda: HfApi().dataset_info(name, revision=revision, files_metadata=True, timeout=30)
+    """The repo's own list of files may be cut short, and its tree never is."""
+    commit = _retried(lambda: HfApi().dataset_info(name, revision=revision, timeout=30)).sha
+    tree = _retried(
+        lambda: list(
+            HfApi().list_repo_tree(name, recursive=True, revision=commit, repo_type="dataset")
+        )
     )
-    files = {file.rfilename: file.lfs.sha256 if file.lfs else None for file in info.siblings or []}
-    return Repo(name, info.sha, files)
+    files = (entry for entry in tree if isinstance(entry, RepoFile))
+    return Repo(name, commit, {file.path: file.lfs.sha256 if file.lfs else None for file in files})
 
 
 def repo_to_read(name: str, revision: str | None) -> Repo:
