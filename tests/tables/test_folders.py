@@ -156,6 +156,6 @@ def test_files_that_hold_no_rows_are_named(tmp_path):
     write_jsonl(tmp_path / "source/a.jsonl", ROWS)
     (tmp_path / "source/notes.docx").write_bytes(b"\x00\x01")
     assert (
-        "Not read: source/notes.docx"
+        "Not read as rows: source/notes.docx"
         in glan("stats", tmp_path / "source", "--out", tmp_path / "out").stdout
     )

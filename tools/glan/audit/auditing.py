@@ -7,12 +7,14 @@ import numpy as np
 import pyarrow as pa
 
 from glan.audit import verdict
+from glan.audit.asides import read_asides, require_no_quotes
 from glan.audit.benchmarks.loading import Benchmark
 from glan.audit.findings import SOURCES_OF_MATCHES, Findings, item_table
 from glan.audit.grams import SYLLABLE
 from glan.audit.index import Index, make_index
 from glan.audit.layers.layer import Layer, Setting, make_layer
 from glan.audit.matches import Matches
+from glan.audit.opaque import TextCheck
 from glan.audit.options import AuditOptions
 from glan.audit.reasons import Reason
 from glan.audit.self_test import hosts_in, measure_recall
@@ -48,8 +50,8 @@ class Audit:
 
     @property
     def scans(self) -> list[Scan]:
-        """None under the paper's protocol, whose sample is drawn once the rows are counted."""
-        return [] if self.protocol == "paper" else list(self.layers.values())
+        """No layer under the paper's protocol, whose sample is drawn once the rows are counted."""
+        return [TextCheck(), *([] if self.protocol == "paper" else self.layers.values())]
 
 
 def start_audit(
@@ -78,6 +80,7 @@ def finish_audit(audit: Audit, swept: Swept) -> tuple[Findings, AuditMethod]:
         ids = sample_ids(source.rows, PAPER_ROWS, audit.seed)
         compared = sweep(_sample_of(swept, ids), list(audit.layers.values()), "Auditing the sample")
     by_layer = {name: layer.finish(compared) for name, layer in audit.layers.items()}
+    require_no_quotes(read_asides(swept.asides), audit.index, audit.layers)
     if ids is not None:
         by_layer = {name: found._replace(rows=ids[found.rows]) for name, found in by_layer.items()}
     flagged_rows = np.concatenate([found.rows[found.flagged] for found in by_layer.values()])

@@ -98,6 +98,8 @@ def show_source(result: Any, console: Console) -> None:
     for encoding in dict.fromkeys(file.encoding for file in source.files if file.encoding):
         names = some_of(file.name for file in source.files if file.encoding == encoding)
         say(console, f"Read as {encoding}: {names}. If that is wrong, use --encoding.")
+    if source.beside_rows:
+        say(console, f"Not read as rows: {some_of(source.beside_rows, 20)}", "yellow")
     if source.not_read:
         listed = some_of([*source.not_read, *[""] * source.more_not_read], 20)
         say(console, f"Not read: {listed}", "yellow")

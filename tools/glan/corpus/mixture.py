@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -11,11 +12,13 @@ import numpy as np
 from glan.corpus.batch import Batch
 from glan.corpus.options import PUBLISHED, SourceOptions
 from glan.corpus.roles import RoleColumns
-from glan.errors import require
+from glan.errors import GlanError, require, some_of
 from glan.kernels.arrays import I64
 from glan.options import listed
 from glan.runtime import Runtime
-from glan.tables.shard import PassedOver, Shard
+from glan.tables.asides import Aside, Placed
+from glan.tables.loose import text_of
+from glan.tables.shard import Shard
 from glan.tables.source import Part, Source, open_source, printable
 
 
@@ -37,13 +40,32 @@ class Corpus:
     def named(self) -> RoleColumns:
         return RoleColumns(self.options.question_column, self.options.answer_column)
 
-    def pieces(self) -> Iterator[tuple[int, Shard | PassedOver]]:
+    def pieces(self) -> Iterator[tuple[int, Shard | Aside]]:
         """Each shard in order, with the index of its part."""
         for index, part in enumerate(self.parts):
             yield from ((index, piece) for piece in part.pieces(self.named.known))
 
     def shards(self) -> Iterator[Shard]:
         return (shard for part in self.parts for shard in part.shards(self.named.known))
+
+    def loose_asides(self) -> list[Placed]:
+        return [
+            Placed(
+                f"{source.name}/{printable(file.name)}", Aside("its text", partial(text_of, file))
+            )
+            for source in self.sources
+            for file in source.loose_files()
+        ]
+
+    def require_no_undeclared_rows(self) -> None:
+        """For a command whose verdict would be taken to cover the whole source."""
+        for source in self.sources:
+            if source.listing and (names := source.undeclared_files()):
+                raise GlanError(
+                    f"{source.listing.label} also holds {some_of(names, 3)}, outside the default "
+                    "config of its card. Their rows would pass unaudited. Name the config that you "
+                    f"mean, as in --source-config {source.listing.default_config}."
+                )
 
     def paths(self) -> list[Path]:
         return [part.file.path for part in self.parts if part.file]

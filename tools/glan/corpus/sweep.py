@@ -4,6 +4,7 @@ import hashlib
 from collections import Counter, deque
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
@@ -16,9 +17,10 @@ from glan.corpus.roles import FIVE, RoleColumns
 from glan.errors import GlanError, require, some_of
 from glan.kernels.arrays import I64, U64, offsets_of
 from glan.manifest.common import FileInfo, Origin, SourceInfo
+from glan.tables.asides import Aside, Placed
 from glan.tables.encodings import UTF_8
 from glan.tables.records import BadRecords, column_key
-from glan.tables.shard import PassedOver, Shard
+from glan.tables.shard import Shard
 
 Scanner = Callable[[Batch], Any]
 _MOST_NAMED = 200
@@ -54,10 +56,12 @@ def _scan_shard(
 ) -> _Scanned | BadRecords | None:
     try:
         batch = read_batch(shard, named)
+        if not batch.rows:
+            return None
+        with shard.placing_records():
+            partials = [scan(batch) for scan in scanners]
     except BadRecords as error:
         return error
-    if not batch.rows:
-        return None
     roles = {name for name in FIVE if getattr(batch.roles, name).null_count < batch.rows}
     fields: Counter[str] = Counter()
     for leaf in batch.leaves:
@@ -75,7 +79,7 @@ def _scan_shard(
         },
         fields,
         {leaf.path() for leaf in batch.leaves if not leaf.is_text},
-        [scan(batch) for scan in scanners],
+        partials,
     )
 
 
@@ -88,6 +92,7 @@ class Swept:
     shard_rows: list[int]
     shard_parts: list[int]
     """For each shard, the index of its part."""
+    asides: list[Placed]
 
     def with_info(self, info: SourceInfo) -> "Swept":
         require(info.fingerprint == self.info.fingerprint, changed_while_read(info.name))
@@ -140,7 +145,9 @@ class _Totals:
     columns: dict[str, bool] = field(default_factory=dict)
     fields: Counter[str] = field(default_factory=Counter)
     binary_fields: set[str] = field(default_factory=set)
-    passed_over: list[str] = field(default_factory=list)
+    asides: list[Placed] = field(default_factory=list)
+    names: dict[int, dict[str, None]] = field(default_factory=dict)
+    """By part, its columns' names. In JSON, any text may be a key."""
     encodings: dict[int, str] = field(default_factory=dict)
     """By part, where it is not UTF-8."""
 
@@ -148,6 +155,7 @@ class _Totals:
         self.digest.update(scanned.hashes.astype("<u8").tobytes())
         self.role_digest.update(scanned.role_hashes.astype("<u8").tobytes())
         self.roles.setdefault(part, set()).update(scanned.roles)
+        self.names.setdefault(part, {}).update(dict.fromkeys(scanned.columns))
         self.has_odd_level |= scanned.has_odd_level
         self.columns |= {
             n: is_spoken or self.columns.get(n, False) for n, is_spoken in scanned.columns.items()
@@ -163,8 +171,8 @@ def sweep(corpus: Corpus, scans: Sequence[Scan], step: str) -> Swept:
 
     def jobs() -> Iterator[tuple[Any, ...]]:
         for part, piece in corpus.pieces():
-            if isinstance(piece, PassedOver):
-                totals.passed_over.append(f"{parts[part].name}: {piece.what}")
+            if isinstance(piece, Aside):
+                totals.asides.append(Placed(parts[part].name, piece))
             else:
                 shard_parts.append(part)
                 if piece.encoding != UTF_8:
@@ -180,8 +188,8 @@ def sweep(corpus: Corpus, scans: Sequence[Scan], step: str) -> Swept:
             shard_rows.append(len(scanned.hashes) if scanned else 0)
             if scanned:
                 totals.add(shard_parts[index], scanned)
-                for scan, partial in zip(scans, scanned.partials, strict=True):
-                    scan.merge(partial, rows)
+                for scan, found in zip(scans, scanned.partials, strict=True):
+                    scan.merge(found, rows)
                 rows += shard_rows[-1]
                 corpus.runtime.progress(step, rows, total)
     if bad:
@@ -190,7 +198,14 @@ def sweep(corpus: Corpus, scans: Sequence[Scan], step: str) -> Swept:
     require(rows, f"{label} is empty: it has no rows. Check the file, or its export.")
     corpus.runtime.progress(step, rows, rows)
     part_rows = np.bincount(shard_parts, shard_rows, len(parts)).astype(np.int64)
-    return Swept(corpus, _info(corpus, totals, part_rows), shard_rows, shard_parts)
+    totals.asides += corpus.loose_asides()
+    totals.asides += [
+        Placed(
+            parts[part].name, Aside("its columns' names", partial(list, names), is_expected=True)
+        )
+        for part, names in totals.names.items()
+    ]
+    return Swept(corpus, _info(corpus, totals, part_rows), shard_rows, shard_parts, totals.asides)
 
 
 def _info(corpus: Corpus, totals: _Totals, part_rows: I64) -> SourceInfo:
@@ -202,7 +217,7 @@ def _info(corpus: Corpus, totals: _Totals, part_rows: I64) -> SourceInfo:
     others = ["level"] * totals.has_odd_level + list(dict.fromkeys(map(raw_name, totals.columns)))
     unread = [f"{s.name}/{name}" for s in corpus.sources for name in s.unread_files()]
     unread += [f"{path}: bytes that are no text" for path in sorted(totals.binary_fields)]
-    unread = totals.passed_over + unread
+    beside = [str(placed) for placed in totals.asides if not placed.aside.is_expected]
     rare = sorted(totals.fields, key=lambda path: (-totals.fields[path], path))[_MOST_NAMED:]
     given = corpus.options.values(SourceOptions)
     return SourceInfo(
@@ -230,6 +245,7 @@ def _info(corpus: Corpus, totals: _Totals, part_rows: I64) -> SourceInfo:
             )
             for index, part in enumerate(corpus.parts)
         ],
+        beside_rows=beside[:_MOST_NAMED],
         not_read=unread[:_MOST_NAMED],
         more_not_read=len(unread[_MOST_NAMED:]),
         options={name: value for name, value in given.items() if value and name != "revision"},

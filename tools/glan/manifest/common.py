@@ -57,8 +57,10 @@ class SourceInfo(Model):
     """Rare paths that were read, and are not listed."""
     origins: list[Origin]
     files: list[FileInfo]
+    beside_rows: list[str] = []
+    """Files, sheets, keys and lines that hold no rows. An audit reads their text all the same."""
     not_read: list[str] = []
-    """Files, sheets, keys and fields of the sources that hold no rows or no text."""
+    """Files outside the chosen config or split, and files and fields that hold no text."""
     more_not_read: int = 0
     options: dict[str, str] = {}
     """The config, split, column names and encoding that it was read with, where given."""

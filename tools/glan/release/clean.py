@@ -12,7 +12,8 @@ from glan.errors import require
 from glan.files import flush
 from glan.kernels.arrays import Bools, offsets_of
 from glan.release.folder import Release
-from glan.tables.copying import copy_without, require_writable
+from glan.tables.copying import Removal
+from glan.tables.formats import copier_of, copy_without
 from glan.tables.source import Part
 
 CLEANED = "cleaned/"
@@ -28,7 +29,7 @@ def cleaned_names(corpus: Corpus) -> list[str | None]:
     def name_of(part: Part) -> str | None:
         if not part.file:
             return None
-        require_writable(part.file)
+        copier_of(part.file)
         return CLEANED + (
             part.file.name if len(corpus.sources) == 1 and part.file.name else part.name
         )
@@ -54,7 +55,7 @@ def write_cleaned(
     def copy(index: int) -> tuple[Path, str]:
         draft, file = release.scratch / f"cleaned-{index}", parts[index].file
         assert file
-        copy_without(file, by_part[index], corpus.named.known, draft, corpus.runtime)
+        copy_without(file, Removal(by_part[index], corpus.named.known, corpus.runtime), draft)
         flush(draft)
         return draft, sha256(draft)
 

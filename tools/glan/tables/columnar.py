@@ -1,12 +1,18 @@
 """Parquet and Arrow files."""
 
-from collections.abc import Iterator
+import json
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from glan.errors import require
+from glan.kernels.arrays import I64, to_numpy
+from glan.tables.asides import Aside
 from glan.tables.records import Records
 from glan.tables.shard import (
     SHARD_BYTES,
@@ -18,6 +24,7 @@ from glan.tables.shard import (
     table_shards,
 )
 
+ARROW_SCHEMA = b"ARROW:schema"
 _OPTIONS = {"pre_buffer": False, "page_checksum_verification": True}
 
 
@@ -27,8 +34,64 @@ def read_parquet(path: Path, columns: list[str] | None = None) -> pa.Table:
         return pq.ParquetFile(stream, **_OPTIONS).read(columns, use_threads=False)
 
 
+def count_rows(file: DataFile) -> int:
+    return int(pq.read_metadata(file.open_seekable()).num_rows)
+
+
 def open_parquet(file: DataFile) -> pq.ParquetFile:
-    return pq.ParquetFile(file.open_seekable(), buffer_size=1 << 20, **_OPTIONS)
+    return _open_with_unit(file)[0]
+
+
+def _open_with_unit(file: DataFile) -> tuple[pq.ParquetFile, str]:
+    """With the unit that holds its INT96 timestamps, which Spark writes.
+
+    Arrow reads those as nanoseconds, which wrap around outside the years 1677 to 2262.
+    """
+    stream = file.open_seekable()
+    opened = partial(pq.ParquetFile, stream, buffer_size=1 << 20, **_OPTIONS)
+    fine = opened()
+    if not (paths := int96_paths(fine)):
+        return fine, "ns"
+    coarse = opened(coerce_int96_timestamp_unit="us")
+    wraps = has_nanoseconds = False
+    for path in paths:
+        batches = (each.iter_batches(columns=[path], use_threads=False) for each in (fine, coarse))
+        for pair in zip(*batches, strict=True):
+            nanoseconds, microseconds = (_ticks(batch.column(0)) for batch in pair)
+            wraps |= bool((nanoseconds // 1000 != microseconds).any())
+            has_nanoseconds |= bool((nanoseconds != microseconds * 1000).any())
+    require(
+        not (wraps and has_nanoseconds),
+        f"{file.label} has timestamps with nanoseconds, and others outside the years 1677 to 2262. "
+        "No type holds both. Save it with microseconds.",
+    )
+    return (coarse, "us") if wraps else (fine, "ns")
+
+
+def int96_paths(parquet: pq.ParquetFile) -> list[str]:
+    return [column.path for column in parquet.schema if column.physical_type == "INT96"]
+
+
+def _ticks(nested: pa.Array) -> I64:
+    """The timestamps at the end of a column's one path."""
+    while pa.types.is_nested(nested.type):
+        nested = nested.flatten()[-1] if pa.types.is_struct(nested.type) else nested.values
+    return to_numpy(nested.cast(pa.int64()))
+
+
+def _metadata(schema: pa.Schema, notes: Mapping[bytes, bytes] | None) -> Aside:
+    def read() -> list[object]:
+        found: list[object] = list(schema.names)
+        for holder in (notes, schema.metadata, *(field.metadata for field in schema)):
+            for key, note in (holder or {}).items():
+                value: object = note.decode(errors="replace")
+                with suppress(ValueError, RecursionError):
+                    value = json.loads(note)
+                if key != ARROW_SCHEMA:
+                    found += [key.decode(errors="replace"), value]
+        return found
+
+    return Aside("its metadata", read, is_expected=True)
 
 
 def parquet_tables(parquet: pq.ParquetFile) -> Iterator[pa.Table]:
@@ -39,9 +102,10 @@ def parquet_tables(parquet: pq.ParquetFile) -> Iterator[pa.Table]:
     return (pa.Table.from_batches([batch]) for batch in batches)
 
 
-def parquet_shards(file: DataFile, known: frozenset[str]) -> Iterator[Shard]:
-    parquet = open_parquet(file)
+def parquet_shards(file: DataFile, known: frozenset[str]) -> Iterator[Shard | Aside]:
+    parquet, unit = _open_with_unit(file)
     meta = parquet.metadata
+    yield _metadata(parquet.schema_arrow, meta.metadata)
     groups = [meta.row_group(i) for i in range(meta.num_row_groups)]
     if file.compression or any(
         group.total_byte_size > 8 * SHARD_BYTES or group.num_rows > 16 * SHARD_ROWS
@@ -54,31 +118,41 @@ def parquet_shards(file: DataFile, known: frozenset[str]) -> Iterator[Shard]:
         rows += group.num_rows
         size += group.total_byte_size
         if 2 * rows >= SHARD_ROWS or 2 * size >= SHARD_BYTES or end == len(groups):
-            read = partial(_read_groups, file, meta, range(first, end))
+            read = partial(_read_groups, file, meta, unit, range(first, end))
             yield Shard(file.label, read, partial(numbered, "row", before + 1))
             first, before = end, before + rows
             rows = size = 0
 
 
-def _read_groups(file: DataFile, meta: pq.FileMetaData, groups: range) -> Records:
+def _read_groups(file: DataFile, meta: pq.FileMetaData, unit: str, groups: range) -> Records:
     with file.open() as stream:
-        parquet = pq.ParquetFile(stream, metadata=meta, **_OPTIONS)
+        parquet = pq.ParquetFile(
+            stream, metadata=meta, coerce_int96_timestamp_unit=unit, **_OPTIONS
+        )
         return Records.from_table(parquet.read_row_groups(groups, use_threads=False))
 
 
-def open_arrow(file: DataFile) -> tuple[pa.Schema, Iterator[pa.Table], bool]:
-    """The schema and tables, and whether it is Feather's layout or `save_to_disk`'s stream."""
+class ArrowFile(NamedTuple):
+    schema: pa.Schema
+    tables: Iterator[pa.Table]
+    is_feather: bool
+    """Or else it is a stream, as `save_to_disk` writes."""
+
+
+def open_arrow(file: DataFile) -> ArrowFile:
     stream = file.open_seekable()
     is_feather = stream.read(6) == b"ARROW1"
     stream.seek(0)
     options = pa.ipc.IpcReadOptions(use_threads=False)
     reader = (pa.ipc.open_file if is_feather else pa.ipc.open_stream)(stream, options=options)
     batches = map(reader.get_batch, range(reader.num_record_batches)) if is_feather else reader
-    return reader.schema, map(_checked, batches), is_feather
+    return ArrowFile(reader.schema, map(_checked, batches), is_feather)
 
 
-def arrow_shards(file: DataFile, known: frozenset[str]) -> Iterator[Shard]:
-    return table_shards(file.label, open_arrow(file)[1])
+def arrow_shards(file: DataFile, known: frozenset[str]) -> Iterator[Shard | Aside]:
+    opened = open_arrow(file)
+    yield _metadata(opened.schema, None)
+    yield from table_shards(file.label, opened.tables)
 
 
 def _checked(batch: pa.RecordBatch) -> pa.Table:

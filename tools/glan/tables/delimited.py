@@ -18,11 +18,13 @@ import pyarrow.compute as pc
 import pyarrow.csv as pcsv
 
 from glan.kernels.arrays import I64, U8, to_arrow, to_numpy
+from glan.tables.asides import Aside
 from glan.tables.blocks import Block, after_bom, head_of, last_line_end, record_blocks
+from glan.tables.copying import Removal, copy_text
 from glan.tables.encodings import TextFile
-from glan.tables.header import HEADER_SEARCH_ROWS, find_header, require_names, usual_width
+from glan.tables.header import HEADER_SEARCH_ROWS, find_header, require_header, usual_width
 from glan.tables.records import BadRecords, Records, known_among, text_array
-from glan.tables.shard import MAX_RECORD_BYTES, DataFile, PassedOver, Shard
+from glan.tables.shard import MAX_RECORD_BYTES, DataFile, Shard
 from glan.text.texts import TEXT
 
 _SEPARATORS = ",\t;|"
@@ -139,7 +141,7 @@ def _is_unquoted(text: TextFile, width: int, offset: int) -> bool:
     return has_stray_quote and width > 1
 
 
-def delimited_shards(file: DataFile, known: frozenset[str]) -> Iterator[Shard | PassedOver]:
+def delimited_shards(file: DataFile, known: frozenset[str]) -> Iterator[Shard | Aside]:
     text = TextFile(file)
     head = head_of(text)
     offset, line = after_bom(head), 1
@@ -149,9 +151,11 @@ def delimited_shards(file: DataFile, known: frozenset[str]) -> Iterator[Shard | 
     dialect, rows, index = layout
     names = list(file.column_names) or rows[index].cells
     if not file.column_names:
-        require_names(file.label, names, known)
+        require_header(file.label, [row.cells for row in rows[index:]], known)
         if index:
-            yield PassedOver(f"what stands above the header, which is line {rows[index].line + 1}")
+            above = head[offset : offset + rows[index].start].decode(errors="replace")
+            yield Aside(f"the lines above the header in line {rows[index].line + 1}", lambda: above)
+        yield Aside("the header", lambda: rows[index].cells, is_expected=True)
         line += len(head[offset : offset + rows[index].end].splitlines())
         offset += rows[index].end
     names = [name.encode(errors="replace").decode() for name in names]
@@ -165,6 +169,10 @@ def delimited_shards(file: DataFile, known: frozenset[str]) -> Iterator[Shard | 
             partial(_spans, dialect, block),
             text.encoding,
         )
+
+
+def copy_delimited(file: DataFile, removal: Removal, sink: pa.NativeFile) -> None:
+    copy_text(file, delimited_shards(file, removal.known), removal, sink)
 
 
 def _lines(dialect: _Dialect, block: Block, wanted: Sequence[int]) -> list[str]:

@@ -8,39 +8,69 @@ from glan.tables.records import known_among
 
 HEADER_SEARCH_ROWS = 50
 _LONGEST_HEADING = 80
+_USUAL_HEADING_WORDS = 4
+
+Row = Sequence[str]
 
 
-def usual_width(rows: Sequence[Sequence[str]]) -> int:
+def usual_width(rows: Sequence[Row]) -> int:
     """The commonest number of cells. Later rows win a tie, since titles come first."""
     return Counter(len(row) for row in reversed(rows)).most_common(1)[0][0]
 
 
-def find_header(rows: Sequence[Sequence[str]], known: frozenset[str]) -> int:
-    """Among rows that are not blank: the first that names the columns.
+def _filled(row: Row) -> int:
+    return sum(bool(cell.strip()) for cell in row)
 
-    That is the first with two known names, or with nothing else. Failing that, it is the first
-    that is as wide as the table and mostly filled, which a title is not.
+
+def _is_sentence(cell: str) -> bool:
+    cell = cell.strip()
+    return len(cell) > _LONGEST_HEADING or (" " in cell and cell.endswith((".", "?")))
+
+
+def _looks_like_data(row: Row) -> bool:
+    return any(_is_sentence(cell) or len(cell.split()) > _USUAL_HEADING_WORDS for cell in row)
+
+
+def find_header(rows: Sequence[Row], known: frozenset[str]) -> int:
+    """Among rows that are not blank: the first that is as wide as the table and mostly filled.
+
+    A title is not. But lines such as `Author,Kim` are, so a later row of known names outranks
+    them, unless it looks like data or comes after data.
     """
-    width, first = usual_width(rows), None
+    width = usual_width(rows)
+    first = None
     for index, row in enumerate(rows[: HEADER_SEARCH_ROWS + 1]):
-        filled, names = sum(bool(cell.strip()) for cell in row), known_among(row, known)
+        filled, names = _filled(row), known_among(row, known)
         fits = len(row) == width and (2 * filled > width or (filled == 1 and not row[0].strip()))
-        if names >= 2 or (names and fits and (first is None or names == filled)):
+        if first is None or _looks_like_data(rows[first]):
+            is_outranking = names >= 2 or (names and fits and (first is None or names == filled))
+        elif fits and _looks_like_data(row):
+            return first
+        else:
+            is_outranking = 2 * names > filled > 1 or (fits and names == filled)
+            is_outranking |= names >= 2 and not known_among(rows[first], known)
+        if is_outranking:
             return index
         if fits and first is None:
             first = index
     return first or 0
 
 
-def require_names(label: str, header: Sequence[str], known: frozenset[str]) -> None:
-    """Taking a first row of data for the header would pass that row over."""
-    prose = [
-        cell
-        for cell in map(str.strip, header)
-        if len(cell) > _LONGEST_HEADING or (" " in cell and cell.endswith((".", "?")))
-    ]
+def require_header(label: str, rows: Sequence[Row], known: frozenset[str]) -> None:
+    """`rows` starts with the header. A wrong one would lose a row, or every column's name."""
+    header, *below = rows
+    if known_among(header, known):
+        return
+    sentences = "".join(cell.strip() for cell in header if _is_sentence(cell))
     require(
-        known_among(header, known) or not prose,
-        f"{label} seems to have no header: its first row holds {''.join(prose)[:40]!r}. "
+        not sentences,
+        f"{label} seems to have no header: its first row holds {sentences[:40]!r}. "
         "Add a row of column names.",
     )
+    for row in below[:HEADER_SEARCH_ROWS]:
+        require(
+            not 1 < known_among(row, known) == len(row),
+            f"{label} may have the header {', '.join(header)[:60]!r} or, further down, "
+            f"{', '.join(row)[:60]!r}. Remove the lines above the header, or name the first one's "
+            "columns with --question-column and --answer-column.",
+        )

@@ -15,6 +15,7 @@ import pyarrow.json as pjson
 
 from glan.errors import GlanError, first_line, require
 from glan.kernels.arrays import I64
+from glan.tables.asides import Aside
 from glan.tables.blocks import (
     Block,
     after_bom,
@@ -23,18 +24,37 @@ from glan.tables.blocks import (
     record_blocks,
     utf8_chunks,
 )
+from glan.tables.copying import Removal, copy_text
 from glan.tables.documents import records_in
 from glan.tables.encodings import ENCODING_ADVICE, TextFile
+from glan.tables.json_cuts import without_rows
 from glan.tables.records import TOO_DEEP, BadRecords, Records, WrittenNumber
-from glan.tables.shard import DataFile, PassedOver, Shard, dict_shards
+from glan.tables.shard import DataFile, Shard, dict_shards
 
 MAX_DOCUMENT_BYTES = 2 << 30
 _SAMPLED_LINES = 24
 _DEEPEST_FOR_ARROW = 3
 """Objects within objects: a turn, its tool call, and the call's function."""
 
-_decode = json.JSONDecoder(parse_float=WrittenNumber).decode
 _MALFORMED = (ValueError, RecursionError)
+
+
+class _RepeatedKey(ValueError):
+    def __init__(self, key: str) -> None:
+        super().__init__(f"an object has the key {key[:80]!r} twice, with different values")
+
+
+def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    """Of a repeated key, JSON's readers keep one value, and the other would go unread."""
+    members = dict(pairs)
+    if len(members) < len(pairs):
+        for key, value in pairs:
+            if value != members[key]:
+                raise _RepeatedKey(key)
+    return members
+
+
+_decode = json.JSONDecoder(parse_float=WrittenNumber, object_pairs_hook=_object).decode
 
 
 def _fault(error: Exception) -> str:
@@ -116,7 +136,7 @@ def _arrow_type(values: list[Any], depth: int) -> pa.DataType:
     return scalars[kinds.pop()]
 
 
-def holds_lines(text: TextFile, named_lines: bool) -> bool:
+def _holds_lines(text: TextFile, named_lines: bool) -> bool:
     """Either ending is used for either layout, so the content decides."""
     head = head_of(text)
     head = head[after_bom(head) :]
@@ -124,17 +144,20 @@ def holds_lines(text: TextFile, named_lines: bool) -> bool:
     return bool(whole_first_line) or (named_lines and not head.lstrip().startswith(b"["))
 
 
-def read_document(text: TextFile) -> Any:
+def _read_document(text: TextFile) -> tuple[str, Any]:
+    """Its text and its value."""
     file = text.file
+    stored_bytes = file.path.stat().st_size
     data = bytearray()
     for chunk in utf8_chunks(text):
         data += chunk
         require(
-            max(len(data), file.path.stat().st_size) <= MAX_DOCUMENT_BYTES,
+            max(len(data), stored_bytes) <= MAX_DOCUMENT_BYTES,
             f"{file.label} is one JSON document of over 2 GiB. Save it as JSON Lines or Parquet.",
         )
     try:
-        return _decode(data.decode("utf-8-sig").rstrip() or "[]")
+        whole = data.decode()
+        return whole, _decode(whole.removeprefix("\ufeff").rstrip() or "[]")
     except _MALFORMED as error:
         line = f", line {error.lineno}" if isinstance(error, json.JSONDecodeError) else ""
         raise GlanError(f"{file.label}{line}: {_fault(error)}. Correct the file.") from error
@@ -142,9 +165,9 @@ def read_document(text: TextFile) -> Any:
 
 def json_shards(
     file: DataFile, known: frozenset[str], named_lines: bool = False
-) -> Iterator[Shard | PassedOver]:
+) -> Iterator[Shard | Aside]:
     text = TextFile(file)
-    if holds_lines(text, named_lines):
+    if _holds_lines(text, named_lines):
         for block in record_blocks(text, last_line_end, after_bom(head_of(text))):
             yield Shard(
                 file.label,
@@ -154,8 +177,22 @@ def json_shards(
                 text.encoding,
             )
         return
-    found = records_in(file.label, read_document(text), known)
-    if found.other_keys:
-        yield PassedOver(f"the keys beside the rows ({', '.join(found.other_keys)[:200]})")
+    found = records_in(file.label, _read_document(text)[1], known)
+    if beside := found.beside:
+        yield Aside(f"keys beside the rows: {', '.join(beside)[:200]}", lambda: beside)
+    if ids := found.ids:
+        yield Aside("the keys that name the rows", lambda: ids, is_expected=True)
     for shard in dict_shards(file.label, found.records):
         yield replace(shard, encoding=text.encoding)
+
+
+def copy_json(
+    file: DataFile, removal: Removal, sink: pa.NativeFile, named_lines: bool = False
+) -> None:
+    text = TextFile(file)
+    if _holds_lines(text, named_lines):
+        copy_text(file, json_shards(file, removal.known, named_lines), removal, sink)
+        return
+    whole, document = _read_document(text)
+    found = records_in(file.label, document, removal.known)
+    sink.write(without_rows(whole, found, removal.kept).encode(text.encoding))

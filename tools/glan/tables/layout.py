@@ -22,7 +22,13 @@ DATA_PATH = r"^data/[a-z-]+/[a-z]+-\d{5}-[0-9a-f]{12}\.parquet$"
 """A config's file in a release."""
 
 _METADATA = {"dataset_info.json", "dataset_infos.json", "dataset_dict.json", "state.json"}
-_DOCUMENTS = re.compile(r"(readme|licen[cs]e|copying|notice|authors|makefile|_success)\b.*", re.I)
+_DOCUMENTS = re.compile(
+    r"(readme|licen[cs]e|copying|notice|authors|makefile|thumbs|_success)\b.*", re.I
+)
+_MEDIA = {
+    *(".png", ".jpg", ".jpeg", ".gif", ".webp", ".bmp", ".tif", ".tiff", ".ico", ".heic", ".svg"),
+    *(".wav", ".mp3", ".flac", ".ogg", ".opus", ".m4a", ".mp4", ".mov", ".avi", ".mkv", ".webm"),
+}
 _UNREADABLE = {".zip", ".tar", ".tgz", ".7z", ".xz", ".lz4", ".orc", ".avro", ".pkl", ".sqlite"}
 _RELEASE_FOLDERS = ("data/", "manifests/", "assets/", "review/")
 
@@ -125,6 +131,23 @@ class Listing:
             if name not in chosen and name not in self.ours and not _is_housekeeping(name)
         )
 
+    def loose_files(self) -> list[str]:
+        """Where no card says which files are the data, those that may hold text but no rows."""
+        return [
+            name
+            for name in ([] if self.configs else self.others(()))
+            if not (_is_hidden(name) or _may_hold_rows(name) or format_suffix(name) in _MEDIA)
+        ]
+
+    def undeclared_files(self, chosen: Collection[str]) -> list[str]:
+        """Where a card does say, the other files of rows, such as another config's."""
+        written = read_record(self.find(RECORD))
+        return [
+            name
+            for name in (self.others(chosen) if self.configs else [])
+            if _may_hold_rows(name) and not _is_hidden(name) and name not in written
+        ]
+
     def _declared(self, pattern: str) -> list[str]:
         names = self.matching(pattern)
         require(names, f"{self.label}: README.md declares {pattern}, but there is no such file.")
@@ -154,8 +177,7 @@ class Listing:
                 format_suffix(name) not in _UNREADABLE,
                 f"{self.label} holds {name}, which glan cannot read. Unpack, convert or move it.",
             )
-        readable = FORMATS.keys() - {".txt"}
-        found = [name for name in names if format_suffix(name) in readable or has_no_ending(name)]
+        found = list(filter(_may_hold_rows, names))
         return found or sorted(n for n in self.written_from_above if n.startswith(folder))
 
     def _is_state(self, name: str) -> bool:
@@ -199,6 +221,10 @@ def declared_files(entry: dict[str, Any]) -> dict[str, list[str]]:
         for split, paths in by_name.items():
             splits.setdefault(str(split), []).extend(map(str, listed(paths)))
     return splits
+
+
+def _may_hold_rows(name: str) -> bool:
+    return has_no_ending(name) or (format_suffix(name) in FORMATS.keys() - {".txt"})
 
 
 def _is_hidden(name: str) -> bool:

@@ -11,6 +11,7 @@ import pyarrow as pa
 
 from glan.errors import GlanError
 from glan.kernels.arrays import AnyArray, offsets_of, single, to_arrow
+from glan.tables.arrow_types import plain
 from glan.text.texts import TEXT, Texts
 
 MAX_DEPTH = 64
@@ -77,7 +78,7 @@ class Records:
     def from_table(cls, table: pa.Table) -> "Records":
         columns: dict[str, Column] = {}
         for position, (name, column) in enumerate(zip(table.column_names, table, strict=True)):
-            array = single(column)
+            array = plain(single(column))
             if pa.types.is_dictionary(array.type):
                 array = array.dictionary_decode()
             if not _is_padding(position, name, array):

@@ -9,6 +9,7 @@ from pathlib import Path, PurePath
 import pyarrow as pa
 
 from glan.errors import GlanError, first_line
+from glan.tables.asides import Aside
 from glan.tables.records import BadRecords, Records
 
 SHARD_ROWS = 4096
@@ -81,21 +82,18 @@ class Shard:
     @contextmanager
     def naming_faults(self) -> Iterator[None]:
         """Errors about this shard's rows come out with the file's name and the rows' lines."""
+        with self.placing_records(), reading(self.label):
+            yield
+
+    @contextmanager
+    def placing_records(self) -> Iterator[None]:
         try:
-            with reading(self.label):
-                yield
+            yield
         except BadRecords as error:
             raise error.placed(self.places) from None
 
 
-@dataclass(frozen=True)
-class PassedOver:
-    """Part of a file that holds no rows, such as a title. A reader gives it among the shards."""
-
-    what: str
-
-
-Reader = Callable[[DataFile, frozenset[str]], Iterator[Shard | PassedOver]]
+Reader = Callable[[DataFile, frozenset[str]], Iterator[Shard | Aside]]
 """Takes a file, and the column names that the caller knows, which help to find a header."""
 
 

@@ -9,9 +9,10 @@ import pyarrow as pa
 from python_calamine import CalamineError, CalamineWorkbook
 
 from glan.errors import first_line
-from glan.tables.header import find_header, require_names
+from glan.tables.asides import Aside
+from glan.tables.header import HEADER_SEARCH_ROWS, find_header, require_header
 from glan.tables.records import Records, known_among, text_array
-from glan.tables.shard import SHARD_ROWS, DataFile, PassedOver, Shard
+from glan.tables.shard import SHARD_ROWS, DataFile, Shard
 
 _NOTES_ROWS = 20
 """Beside other sheets, one with fewer rows and a single unknown column is notes."""
@@ -29,10 +30,15 @@ def _texts(row: list[Any]) -> list[str]:
     return [str(int(c) if isinstance(c, float) and c.is_integer() else c) for c in row]
 
 
-def read_sheets(file: DataFile, known: frozenset[str]) -> list[Sheet]:
+def bytes_of(file: DataFile) -> bytes:
+    with file.open() as stream:
+        return bytes(stream.read())
+
+
+def read_sheets(workbook: bytes, known: frozenset[str]) -> list[Sheet]:
+    """Hidden ones too."""
     try:
-        with file.open() as stream:
-            book = CalamineWorkbook.from_filelike(io.BytesIO(stream.read()))
+        book = CalamineWorkbook.from_filelike(io.BytesIO(workbook))
         grids = {
             name: book.get_sheet_by_name(name, load_merged_cells=False).to_python(
                 skip_empty_area=False
@@ -67,14 +73,16 @@ def _positions(indexes: Sequence[int], rows: Sequence[int]) -> list[str]:
     return [f"row {indexes[row] + 1}" for row in rows]
 
 
-def excel_shards(file: DataFile, known: frozenset[str]) -> Iterator[Shard | PassedOver]:
-    for name, cells, header, rows in read_sheets(file, known):
+def sheet_shards(file: DataFile, known: frozenset[str]) -> Iterator[Shard | Aside]:
+    for name, cells, header, rows in read_sheets(bytes_of(file), known):
         if any(cell != "" for row in cells[:header] for cell in row):
-            part = "the notes" if header is None else "what stands above the header"
-            yield PassedOver(f"{part} in sheet {name!r}")
+            part = "the notes" if header is None else "the lines above the header"
+            yield Aside(f"{part} in sheet {name!r}", partial(list, cells[:header]))
         if header is not None:
             label, names = f"{file.label}, sheet {name!r}", _texts(cells[header])
-            require_names(label, names, known)
+            below = (_texts(cells[index]) for index in rows[:HEADER_SEARCH_ROWS])
+            require_header(label, [names, *below], known)
+            yield Aside(f"the header of sheet {name!r}", partial(list, names), is_expected=True)
             for start in range(0, len(rows), SHARD_ROWS):
                 indexes = rows[start : start + SHARD_ROWS]
                 read = partial(_records, names, [cells[index] for index in indexes])

@@ -16,13 +16,13 @@ from glan.digests import digest_of, quick_digest
 from glan.errors import GlanError, require
 from glan.files import RECORD, read_record
 from glan.options import Place
-from glan.tables.columnar import open_parquet
+from glan.tables.asides import Aside, has_words, texts_in
+from glan.tables.columnar import count_rows
 from glan.tables.formats import FORMATS, file_shards
 from glan.tables.layout import DATA_PATH, Listing
 from glan.tables.shard import (
     SHARD_ROWS,
     DataFile,
-    PassedOver,
     Shard,
     dict_shards,
     format_suffix,
@@ -52,7 +52,7 @@ class Part:
     def label(self) -> str:
         return self.file.label if self.file else self.name
 
-    def pieces(self, known: frozenset[str]) -> Iterator[Shard | PassedOver]:
+    def pieces(self, known: frozenset[str]) -> Iterator[Shard | Aside]:
         if self.file:
             return file_shards(self.file, known)
         if isinstance(self.content, list):
@@ -74,7 +74,7 @@ class Part:
             return len(self.content)
         if self.label.lower().endswith(".parquet"):
             with suppress(pa.ArrowException, OSError):  # reading the rows will report it
-                return int(open_parquet(self.file).metadata.num_rows)
+                return count_rows(self.file)
         return None
 
     def content_digest(self) -> str:
@@ -100,6 +100,8 @@ class Source:
     """A Hub id, or a file's or folder's own name: never a local path."""
     parts: tuple[Part, ...]
     listing: Listing | None = None
+    is_narrowed: bool = False
+    """The user named a config or a split, and so left the rest of the listing out."""
 
     @property
     def revision(self) -> str | None:
@@ -109,9 +111,24 @@ class Source:
     def folder(self) -> Path | None:
         return self.listing.fetch("") if self.listing and not self.revision else None
 
+    @property
+    def _chosen(self) -> set[str]:
+        return {part.file.name for part in self.parts if part.file}
+
     def unread_files(self) -> list[str]:
-        chosen = {part.file.name for part in self.parts if part.file}
-        return self.listing.others(chosen) if self.listing else []
+        """Those that neither give rows nor are audited as loose files."""
+        loose = {file.name for file in self.loose_files()}
+        return self.listing.others(self._chosen | loose) if self.listing else []
+
+    def loose_files(self) -> list[DataFile]:
+        if self.listing is None or self.is_narrowed:
+            return []
+        return [listed_file(self.listing, name) for name in self.listing.loose_files()]
+
+    def undeclared_files(self) -> list[str]:
+        if self.listing is None or self.is_narrowed:
+            return []
+        return self.listing.undeclared_files(self._chosen)
 
     def shards(self, known: frozenset[str]) -> Iterator[Shard]:
         return (shard for part in self.parts for shard in part.shards(known))
@@ -159,6 +176,10 @@ def own_name(listing: Listing) -> str:
     return listing.label if listing.commit else printable(listing.fetch("").resolve().name)
 
 
+def listed_file(listing: Listing, name: str) -> DataFile:
+    return DataFile(partial(listing.fetch, name), f"{listing.label}/{name}", name)
+
+
 def listed_parts(
     listing: Listing,
     splits: Mapping[str, str],
@@ -170,9 +191,7 @@ def listed_parts(
     return tuple(
         Part(
             f"{prefix}/{printable(name)}",
-            DataFile(
-                partial(listing.fetch, name), f"{listing.label}/{name}", name, encoding, headings
-            ),
+            replace(listed_file(listing, name), encoding=encoding, column_names=headings),
             role_of(split),
         )
         for name, split in splits.items()
@@ -200,7 +219,8 @@ def open_source(
     listing = open_listing(source, revision)
     files = listing.select(config, split)
     splits = dict.fromkeys(files, "train") if split else files
-    return Source(own_name(listing), listed_parts(listing, splits, config, encoding), listing)
+    parts = listed_parts(listing, splits, config, encoding)
+    return Source(own_name(listing), parts, listing, is_narrowed=bool(config or split))
 
 
 def _in_memory(source: Any, split: str | None) -> tuple[Part, ...]:
@@ -221,6 +241,8 @@ def _in_memory(source: Any, split: str | None) -> tuple[Part, ...]:
         isinstance(source, pandas.DataFrame),
         f"Cannot read a {name}. Give a path, a Hub id, a Dataset or a DataFrame.",
     )
+    if source.index.dtype.kind == "O" and any(map(has_words, texts_in(source.index.tolist()))):
+        source = source.reset_index(allow_duplicates=True)  # or its text would go unread
     require(source.columns.is_unique, "The DataFrame has two columns of one name. Rename one.")
     try:
         return (Part(name, pa.Table.from_pandas(source, preserve_index=False, nthreads=1)),)
