@@ -14,9 +14,9 @@ import numpy as np
 from glan import commands, results
 from glan.audit.auditing import start_audit
 from glan.audit.benchmarks.loading import Benchmark, load_benchmarks
-from glan.audit.decisions import Line, read_decisions
 from glan.audit.layers.semantic.version import encoder_version
 from glan.audit.options import AuditOptions
+from glan.audit.results.decisions import Line, read_decisions
 from glan.card.facts import read_facts_file
 from glan.corpus.mixture import Corpus, open_corpus
 from glan.corpus.sweep import Scan, Swept, require_roles, sweep

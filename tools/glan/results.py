@@ -8,7 +8,7 @@ import pyarrow as pa
 from glan.audit.benchmarks.catalogue import Entry
 from glan.audit.benchmarks.items import Item
 from glan.audit.benchmarks.loading import Benchmark
-from glan.audit.decisions import Decision
+from glan.audit.results.decisions import Decision
 from glan.card.readme import Readme
 from glan.manifest.build import Build, Example
 from glan.manifest.common import SourceInfo

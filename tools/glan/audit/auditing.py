@@ -9,7 +9,6 @@ import pyarrow as pa
 from glan.audit import verdict
 from glan.audit.asides import read_asides, require_no_quotes
 from glan.audit.benchmarks.loading import Benchmark
-from glan.audit.findings import SOURCES_OF_MATCHES, Findings, item_table
 from glan.audit.grams import SYLLABLE
 from glan.audit.index import Index, make_index
 from glan.audit.layers.layer import Layer, Setting, make_layer
@@ -17,9 +16,10 @@ from glan.audit.matches import Matches
 from glan.audit.opaque import TextCheck
 from glan.audit.options import AuditOptions
 from glan.audit.reasons import Reason
+from glan.audit.results.findings import SOURCES_OF_MATCHES, Findings, item_table
+from glan.audit.results.summary import coverage, scores_of, subjects_of
 from glan.audit.self_test import hosts_in, measure_recall
 from glan.audit.stock import SHARED_BY
-from glan.audit.summary import coverage, scores_of, subjects_of
 from glan.corpus.batch import Batch
 from glan.corpus.mixture import Corpus, sample_ids
 from glan.corpus.sweep import Scan, Swept, first_batches, sweep

@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 
 from glan.audit.auditing import Audit, finish_audit
-from glan.audit.decisions import (
+from glan.audit.results.decisions import (
     DECISIONS,
     Decision,
     Line,
@@ -16,10 +16,10 @@ from glan.audit.decisions import (
     decisions_table,
     stored_decisions,
 )
-from glan.audit.findings import FLAGGED_ITEMS, Findings, stored_findings
+from glan.audit.results.findings import FLAGGED_ITEMS, Findings, stored_findings
+from glan.audit.results.summary import flagged_items_csv, summarise
 from glan.audit.review.entries import Description, Key, stored_descriptions
 from glan.audit.review.page import review_of
-from glan.audit.summary import flagged_items_csv, summarise
 from glan.corpus.sweep import Swept
 from glan.errors import GlanError, first_line
 from glan.manifest.contamination import AuditMethod, Contamination

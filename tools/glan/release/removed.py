@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from glan.audit.findings import labels
+from glan.audit.results.findings import labels
 from glan.corpus.sweep import Swept
 from glan.kernels.arrays import U8, single, table_of
 from glan.manifest.build import REMOVED, Example

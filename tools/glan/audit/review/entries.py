@@ -8,8 +8,8 @@ import numpy as np
 import pyarrow as pa
 
 from glan.audit.benchmarks.items import Item
-from glan.audit.decisions import spelled
-from glan.audit.findings import SOURCES_OF_MATCHES, UNDECIDED, Findings
+from glan.audit.results.decisions import spelled
+from glan.audit.results.findings import SOURCES_OF_MATCHES, UNDECIDED, Findings
 from glan.corpus.batch import Batch
 from glan.corpus.sweep import Swept
 from glan.kernels.arrays import I64, starts_of_runs, table_of, to_numpy

@@ -10,10 +10,10 @@ import numpy as np
 import pyarrow as pa
 
 from glan.audit.benchmarks.items import Item
-from glan.audit.decisions import spelled
-from glan.audit.findings import VERDICTS, Findings
 from glan.audit.index import Index
 from glan.audit.reasons import SENTENCES, Reason
+from glan.audit.results.decisions import spelled
+from glan.audit.results.findings import VERDICTS, Findings
 from glan.audit.review.entries import (
     Description,
     Key,

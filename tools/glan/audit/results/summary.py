@@ -6,7 +6,7 @@ from math import prod
 
 import numpy as np
 
-from glan.audit.findings import CLEAN, LEAK, UNDECIDED, Findings
+from glan.audit.results.findings import CLEAN, LEAK, UNDECIDED, Findings
 from glan.kernels.arrays import F64, I64, Bools, marks_of, to_arrow
 from glan.manifest.common import Histogram, SourceInfo
 from glan.manifest.contamination import (

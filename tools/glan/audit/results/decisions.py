@@ -14,8 +14,8 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from glan.audit.findings import SOURCES_OF_MATCHES, UNDECIDED, VERDICTS, Findings
 from glan.audit.matches import Matches
+from glan.audit.results.findings import SOURCES_OF_MATCHES, UNDECIDED, VERDICTS, Findings
 from glan.corpus.batch import Batch
 from glan.digests import quick_digest
 from glan.errors import GlanError, require, some_of

@@ -1,0 +1,1 @@
+"""What an audit found, what people decided, and what changed since the last one."""
