@@ -71,7 +71,9 @@ def start_audit(
 
 def _sample_of(swept: Swept, ids: I64) -> Corpus:
     rows = [row for _, batch in swept.take(ids) for row in batch.records.to_dicts()]
-    return replace(swept.corpus, sources=(Source("The sample", (Part("The sample", rows),)),))
+    return replace(
+        swept.corpus, sources=(Source("The sample", (Part("The sample", rows),)),), stored={}
+    )
 
 
 def finish_audit(audit: Audit, swept: Swept) -> tuple[Findings, AuditMethod]:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from glan.corpus.roles import Roles
-from glan.kernels.arrays import Bools, chosen_from, marks_of
+from glan.kernels.arrays import Bools, chosen_from, marks_of, offsets_of
 from glan.manifest.common import SourceInfo
 from glan.text.endings import Endings, find_endings, unfinished
 from glan.text.loops import first_repeats
@@ -39,5 +39,6 @@ def find_faults(roles: Roles, answers: Texts, had_end_token: Bools) -> Faults:
 def unfinished_rows(parts: list[Endings], source: SourceInfo) -> Bools:
     """From every batch's endings. Each file has its own conventions and its own token limit."""
     every = Endings(*map(np.concatenate, zip(*parts, strict=True)))
-    spans = (slice(file.first_row, file.first_row + file.rows) for file in source.files)
+    starts = offsets_of(source.original_files or [file.rows for file in source.files]).tolist()
+    spans = map(slice, starts, starts[1:])
     return np.concatenate([unfinished(chosen_from(every, span)) for span in spans])

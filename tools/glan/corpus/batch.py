@@ -10,9 +10,10 @@ import pyarrow.compute as pc
 
 from glan.corpus.answers import Faults, find_faults
 from glan.corpus.conversations import CONTENT_KEYS, ROLE_KEYS, role_named
+from glan.corpus.derived import without_derived
 from glan.corpus.fields import Leaf, leaves_of
 from glan.corpus.hashes import other_hashes, role_hashes
-from glan.corpus.roles import RoleColumns, Roles, answer_turns, find_roles
+from glan.corpus.roles import RoleColumns, answer_turns
 from glan.kernels.arrays import I64, U64, AnyArray, Bools, marks_of, offsets_of, to_arrow, to_numpy
 from glan.tables.records import Records, column_key
 from glan.text.endings import without_end_tokens
@@ -59,13 +60,24 @@ class Questions(NamedTuple):
     fields: AnyArray
 
 
+def _leaves_after(leaves: list[Leaf], before: Records, after: Records) -> list[Leaf]:
+    """The leaves of rows that lost some cells, without reading the other columns again."""
+    kept = [
+        leaf for leaf in leaves if after.columns.get(leaf.column) is before.columns[leaf.column]
+    ]
+    changed = {name: c for name, c in after.columns.items() if c is not before.columns[name]}
+    return leaves_of(Records(after.rows, changed)) + kept
+
+
 class Batch:
     """Raises BadRecords if a row cannot be read."""
 
     def __init__(self, records: Records, named: RoleColumns = RoleColumns()) -> None:  # noqa: B008
-        self.records, self.rows, self.named = records, records.rows, named
-        self.leaves = leaves_of(records)
-        self.roles: Roles = find_roles(records, named)
+        self.rows = records.rows
+        self.named = named
+        leaves = leaves_of(records)  # first, since it checks the text
+        self.records, self.roles = without_derived(records, named)
+        self.leaves = _leaves_after(leaves, records, self.records)
 
     def take(self, rows: AnyArray) -> "Batch":
         return Batch(self.records.take(rows), self.named)

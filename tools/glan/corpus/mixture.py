@@ -1,8 +1,8 @@
 """Several sources as one corpus, whose rows count through them in the order given."""
 
 from collections import Counter
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -12,6 +12,7 @@ import numpy as np
 from glan.corpus.batch import Batch
 from glan.corpus.options import PUBLISHED, SourceOptions
 from glan.corpus.roles import RoleColumns
+from glan.corpus.stored import StoredRaw
 from glan.errors import GlanError, require, some_of
 from glan.kernels.arrays import I64
 from glan.options import listed
@@ -27,6 +28,8 @@ class Corpus:
     sources: tuple[Source, ...]
     options: SourceOptions
     runtime: Runtime
+    stored: Mapping[str, StoredRaw] = field(default_factory=dict)
+    """By name, for each source that is a release."""
 
     @property
     def name(self) -> str:
@@ -42,11 +45,16 @@ class Corpus:
 
     def pieces(self) -> Iterator[tuple[int, Shard | Aside]]:
         """Each shard in order, with the index of its part."""
-        for index, part in enumerate(self.parts):
-            yield from ((index, piece) for piece in part.pieces(self.named.known))
+        parts = ((source, part) for source in self.sources for part in source.parts)
+        for index, (source, part) in enumerate(parts):
+            raw = self.stored.get(source.name)
+            for piece in part.pieces(self.named.known):
+                if raw and isinstance(piece, Shard):
+                    piece = raw.restoring(piece, self.named)
+                yield index, piece
 
     def shards(self) -> Iterator[Shard]:
-        return (shard for part in self.parts for shard in part.shards(self.named.known))
+        return (piece for _, piece in self.pieces() if isinstance(piece, Shard))
 
     def loose_asides(self) -> list[Placed]:
         return [
@@ -83,6 +91,7 @@ class Corpus:
             sources,
             parts,
             list(digests),
+            [raw.original.fingerprint for raw in self.stored.values()],
             self.options.values(SourceOptions) | {"revision": None},
         ]
 
@@ -106,7 +115,16 @@ def open_corpus(source: Any, options: SourceOptions, runtime: Runtime) -> Corpus
         ),
         "--source-config, --source-split and --revision apply to a folder or a Hub repo.",
     )
-    corpus = Corpus(_named_apart(sources), options, runtime)
+    apart = _named_apart(sources)
+    stored = {source.name: raw for source in apart if (raw := StoredRaw.of(source))}
+    if len(stored) == len(apart) == 1:
+        named = stored[apart[0].name].named
+        options = replace(
+            options,
+            question_column=options.question_column or named.question,
+            answer_column=options.answer_column or named.answer,
+        )
+    corpus = Corpus(apart, options, runtime, stored)
     if len(sources) > 1:
         for path, count in Counter(path.resolve() for path in corpus.paths()).items():
             require(count == 1, f"{path} is among the sources twice. Give it once.")

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from glan.kernels.arrays import to_arrow
+from glan.kernels.arrays import Bools, to_arrow
 from glan.tables.literals import parsed_cell
 from glan.tables.records import Column, cell_text, column_key, python_values, taken, text_array
 from glan.text.normalise import blank
@@ -19,7 +19,7 @@ LETTERS = tuple("abcdefghij")
 
 def with_context(
     questions: pa.Array,
-    are_instructions: bool,
+    are_instructions: Bools,
     contexts: dict[str, pa.Array],
     choices: dict[str, Column],
     answers: pa.Array,
@@ -43,8 +43,8 @@ def with_context(
 
     prompts = values(questions)
     for key, cells in contexts.items():
-        comes_first = key != "input" and not are_instructions
-        prompts = [_joined(*pair, comes_first) for pair in zip(prompts, values(cells), strict=True)]
+        comes_first = ~are_instructions[rows] & (key != "input")
+        prompts = list(map(_joined, prompts, values(cells), comes_first.tolist()))
     if choices:
         keys = [column_key(name) for name in choices]
         cells = zip(*map(values, choices.values()), strict=True)

@@ -1,11 +1,10 @@
 """What a row's columns are for: its question, answer, turns and tags.
 
-Roles are found for each row, so one file may mix shapes. A row may lack any of them. Reading a
-release's `raw` gives the same roles as reading its source.
+Roles are found for each row, so one file may mix shapes. A row may lack any of them.
 """
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from decimal import Decimal
@@ -44,10 +43,14 @@ QUESTIONS = ("question", "instruction", "prompt", "query", "질문", "problem", 
 ANSWERS = ("answer", "output", "completion", "response", "chosen", "답변", "solution")
 CONVERSATIONS = ("messages", "conversations", "conversation")
 _SYSTEMS = ("system", "system_prompt", "system_message")
-_TOOLS = ("tools", "functions")
+TOOLS = ("tools", "functions")
 IMAGES = ("images", "image")
-_JUDGED_ANSWERS = {"completion", "response", *CONVERSATIONS}
-"""Beside these, `label` says whether the answer is a good one. Elsewhere it is the task's own."""
+_JUDGED_ANSWERS = ("completion", "response")
+"""Beside these or a conversation, `label` says whether the answer is a good one. Elsewhere it is
+the task's own."""
+
+TurnsRead = dict[str, Turns]
+"""By column, so that a second look at the same rows need not parse them again."""
 
 
 @dataclass(frozen=True)
@@ -99,8 +102,10 @@ class Roles:
 class _Finder:
     """Looks up a batch's columns by their usual names, and notes the role of each that is used."""
 
-    def __init__(self, records: Records) -> None:
-        self.records, self.used = records, dict[str, str]()
+    def __init__(self, records: Records, turns_read: TurnsRead) -> None:
+        self.records = records
+        self.used: dict[str, str] = {}
+        self._turns_read = turns_read
         self._names: dict[str, list[str]] = {}
         for name in records.columns:
             self._names.setdefault(column_key(name), []).append(name)
@@ -134,11 +139,28 @@ class _Finder:
             lacking &= ~filled
         return found
 
+    def gave(self, texts: pa.Array, keys: Iterable[str]) -> Bools:
+        """The rows whose text is that of one of these columns."""
+        same = np.zeros(self.records.rows, np.bool_)
+        for name in self.names(list(keys)):
+            if not _is_arrow_list(column := self.records.columns[name]):
+                same |= to_numpy(pc.equal(as_text(column), texts))
+        return same
+
+    def is_false(self, key: str) -> Bools:
+        found = np.zeros(self.records.rows, np.bool_)
+        for name in self.names([key]):
+            cells = pc.ascii_lower(as_text(self.records.columns[name]))
+            found |= to_numpy(pc.equal(cells, scalar("false")))
+        return found
+
     def turns(self, keys: Sequence[str], bare_texts: bool = False) -> Turns:
         """Each row's turns from the first of these columns that holds any."""
         parts, served = [], np.zeros(self.records.rows, np.bool_)
         for name in self.names(keys):
-            turns = read_turns(self.records.columns[name], bare_texts)
+            if name not in self._turns_read:
+                self._turns_read[name] = read_turns(self.records.columns[name], bare_texts)
+            turns = self._turns_read[name]
             parts.append(turns.where(~served[turns.rows]))
             served[turns.rows] = True
             if len(parts[-1].rows):
@@ -150,27 +172,28 @@ def _is_arrow_list(column: Column) -> bool:
     return not isinstance(column, list) and is_list(column.type)
 
 
-def find_roles(records: Records, named: RoleColumns) -> Roles:
-    find, rows = _Finder(records), records.rows
+def find_roles(records: Records, named: RoleColumns, turns_read: TurnsRead | None = None) -> Roles:
+    find = _Finder(records, {} if turns_read is None else turns_read)
+    rows = records.rows
     chat = find.turns(() if named.question or named.answer else CONVERSATIONS, bare_texts=True)
     asked, answered = find.turns(named.questions), find.turns(named.answers)
     has_lists = marks_of(np.concatenate([chat.rows, asked.rows, answered.rows]), rows)
     bare, answer = find.text(named.questions, "question"), find.text(named.answers, "answer")
-    asking = [column_key(name) for name, role in find.used.items() if role == "question"]
+    are_instructions = find.gave(bare, {"instruction"} & set(named.questions))
     contexts = {key: find.text([key], "context") for key in CONTEXTS if find.names([key])}
     choices = {n: records.columns[n] for n in find.names((*CHOICES, *LETTERS))}
-    question = with_context(bare, "instruction" in asking, contexts, choices, answer)
+    question = with_context(bare, are_instructions, contexts, choices, answer)
     turns = _conversations(find, named, question, answer, chat, asked, answered)
 
-    is_rejected = np.zeros(rows, np.bool_)
+    is_rejected = find.is_false("kto_tag")
+    if (labelled_false := find.is_false("label")).any():
+        judged = [key for key in _JUDGED_ANSWERS if key in named.answers]
+        spoken = np.concatenate([chat.rows, find.turns(judged).rows])
+        is_rejected |= labelled_false & (find.gave(answer, judged) | marks_of(spoken, rows))
     if len(turns.rows):
-        question, answer, is_rejected = _from_turns(turns, question, answer)
+        question, answer, carries_no_loss = _from_turns(turns, question, answer)
+        is_rejected |= carries_no_loss
         turns = turns.where(~_is_plain(turns, rows)[turns.rows])
-    judged = _JUDGED_ANSWERS & set(map(column_key, find.used))
-    for name in find.names(("kto_tag", "label") if judged else ("kto_tag",)):
-        is_rejected |= to_numpy(
-            pc.equal(pc.ascii_lower(as_text(records.columns[name])), scalar("false"))
-        )
     wanted = {"question": named.questions, "answer": named.answers}
     stated = {r: find.text([r]) for r, keys in wanted.items() if r in keys and find.names([r])}
     level, odd_levels = _levels(find.text(["level"], "level"))
@@ -276,7 +299,7 @@ def _is_plain(turns: Turns, rows: int) -> Bools:
 
 def _tools(find: _Finder) -> pa.Array:
     tools: list[str | None] = [None] * find.records.rows
-    for name in find.names(_TOOLS):
+    for name in find.names(TOOLS):
         column = find.records.columns[name]
         for row, cell in enumerate(python_values(column)):
             value = (parsed_cell(cell) if isinstance(cell, str) else cell) if cell else None

@@ -5,6 +5,7 @@ from collections import Counter, deque
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
+from itertools import islice
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
@@ -93,6 +94,8 @@ class Swept:
     shard_parts: list[int]
     """For each shard, the index of its part."""
     asides: list[Placed]
+    digest: str
+    """Of the rows as they were read. It is the fingerprint, except at times for a release."""
 
     def with_info(self, info: SourceInfo) -> "Swept":
         require(info.fingerprint == self.info.fingerprint, changed_while_read(info.name))
@@ -113,7 +116,7 @@ class Swept:
             digest.update(hashes.astype("<u8").tobytes())
             rows += batch.rows
             runtime.progress(step, rows, self.info.rows)
-        require(digest.hexdigest() == self.info.fingerprint, changed_while_read(self.info.name))
+        require(digest.hexdigest() == self.digest, changed_while_read(self.info.name))
 
     def take(self, ids: I64) -> Iterator[tuple[I64, Batch]]:
         """The rows with these ascending ids, a batch at a time. Other shards are not parsed."""
@@ -205,7 +208,39 @@ def sweep(corpus: Corpus, scans: Sequence[Scan], step: str) -> Swept:
         )
         for part, names in totals.names.items()
     ]
-    return Swept(corpus, _info(corpus, totals, part_rows), shard_rows, shard_parts, totals.asides)
+    info = _info(corpus, totals, part_rows)
+    return Swept(
+        corpus,
+        _as_its_source(info, corpus),
+        shard_rows,
+        shard_parts,
+        totals.asides,
+        info.fingerprint,
+    )
+
+
+def _as_its_source(info: SourceInfo, corpus: Corpus) -> SourceInfo:
+    """A release stands for the files that it was made from.
+
+    It also has their fingerprints where Parquet has respelt a value, such as 1 among floats.
+    """
+    if not corpus.stored:
+        return info
+    files = iter(info.files)
+    sizes = []
+    for source in corpus.sources:
+        own = [file.rows for file in islice(files, len(source.parts))]
+        raw = corpus.stored.get(source.name)
+        original = raw.original_files(source) if raw else own
+        sizes += original if sum(original) == sum(own) else own
+    update: dict[str, object] = {"original_files": sizes}
+    source, *others = corpus.sources
+    raw = corpus.stored.get(source.name)
+    if raw and not others and raw.named == corpus.named and raw.original.fields is not None:
+        recorded = {"fingerprint", "roles_fingerprint"}
+        if info.fingerprint != raw.original.fingerprint and raw.is_whole(source):
+            update |= raw.original.model_dump(include=recorded)
+    return info.model_copy(update=update)
 
 
 def _info(corpus: Corpus, totals: _Totals, part_rows: I64) -> SourceInfo:

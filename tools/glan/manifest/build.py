@@ -35,6 +35,8 @@ class Example(Model):
 
 class Config(Model):
     columns: list[str]
+    json_columns: list[str] = []
+    """Columns of text in which the source's lists and objects stand as JSON."""
     splits: dict[str, Split]
     options: dict[str, Any] = {}
     """All that apply, with maps and the tokenizer as digests."""

@@ -57,6 +57,8 @@ class SourceInfo(Model):
     """Rare paths that were read, and are not listed."""
     origins: list[Origin]
     files: list[FileInfo]
+    original_files: list[int] | None = None
+    """Where a release was read: the rows of each file that they first came from."""
     beside_rows: list[str] = []
     """Files, sheets, keys and lines that hold no rows. An audit reads their text all the same."""
     not_read: list[str] = []

@@ -95,6 +95,7 @@ def write_configs(
             flags=wanted.flags[name],
             seed=seed,
             columns=plan.schema.names,
+            json_columns=plan.json_columns,
             splits=splits,
             removed=plan.removed,
             examples=examples_of(swept, plan.rules),

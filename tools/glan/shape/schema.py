@@ -19,7 +19,7 @@ def schema_of(
         types |= {"tools": pa.string()} if Trait.TOOLS in traits else {}
         origins = {n: n for n in others if column_key(n) in IMAGES and Trait.IMAGE_COLUMN in traits}
         return pa.schema(
-            types | {name: others[name] for name in origins} | {"id": pa.int64()}
+            types | {name: others[name].kind for name in origins} | {"id": pa.int64()}
         ), origins
     five = {
         name: pa.int64() if name == "level" else pa.string()
@@ -39,6 +39,6 @@ def schema_of(
             while name in derived or (name != origin and name in others):
                 name = f"source_{name}"
             origins[name] = origin
-    kinds = {name: others[origin] for name, origin in origins.items()}
+    kinds = {name: others[origin].kind for name, origin in origins.items()}
     kinds = {name: pa.string() if kind == pa.null() else kind for name, kind in kinds.items()}
     return pa.schema(five | kinds | derived), origins

@@ -34,6 +34,7 @@ class Plan:
     schema: pa.Schema
     origins: dict[str, str]
     """For each of the source's other columns in the schema, its name in `raw`."""
+    json_columns: list[str]
     traits: Trait
     splits: dict[str, I64]
     """Row ids in the order to write them. An empty split is left out."""
@@ -175,9 +176,12 @@ def _plan(survey: Survey, index: int, corpus: _Corpus, leaks: Leaks | None, seed
     present = Trait(int(np.bitwise_or.reduce(traits[kept]))) | (
         Trait.SYSTEM if options.system_turn else 0
     )
+    schema, origins = schema_of(recipe, corpus.source, survey.types, present)
     return Plan(
         shaper,
-        *schema_of(recipe, corpus.source, survey.types, present),
+        schema,
+        origins,
+        [name for name, origin in origins.items() if survey.types[origin].holds_json],
         present,
         {name: chosen for name, chosen in splits.items() if len(chosen)},
         held_digest,

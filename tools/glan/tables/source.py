@@ -112,13 +112,13 @@ class Source:
         return self.listing.fetch("") if self.listing and not self.revision else None
 
     @property
-    def _chosen(self) -> set[str]:
+    def file_names(self) -> set[str]:
         return {part.file.name for part in self.parts if part.file}
 
     def unread_files(self) -> list[str]:
         """Those that neither give rows nor are audited as loose files."""
         loose = {file.name for file in self.loose_files()}
-        return self.listing.others(self._chosen | loose) if self.listing else []
+        return self.listing.others(self.file_names | loose) if self.listing else []
 
     def loose_files(self) -> list[DataFile]:
         if self.listing is None or self.is_narrowed:
@@ -128,7 +128,7 @@ class Source:
     def undeclared_files(self) -> list[str]:
         if self.listing is None or self.is_narrowed:
             return []
-        return self.listing.undeclared_files(self._chosen)
+        return self.listing.undeclared_files(self.file_names)
 
     def shards(self, known: frozenset[str]) -> Iterator[Shard]:
         return (shard for part in self.parts for shard in part.shards(known))
