@@ -6,20 +6,21 @@
 With this project installed, `datasets` 3.6 also loads the file as a script.
 """
 
+import os
 import warnings
 from collections.abc import Iterator
-from dataclasses import fields
+from dataclasses import dataclass, fields
 from functools import partial
 from typing import Any
 
 import datasets
 import pyarrow as pa
 
-from glan.commands import Load
+from glan.commands.common import OnCorpus, taking
+from glan.corpus.options import Seeded
 from glan.digests import code_digest, digest_of, quick_digest
-from glan.errors import require, some_of
-from glan.options import from_keywords
-from glan.refresh import corpus_of
+from glan.errors import some_of
+from glan.options import Options, Place, from_keywords
 from glan.release.plans import manifests_of, plan_one
 from glan.shape.configs import CONFIGS, recipe_named
 from glan.shape.options import ShapeOptions
@@ -37,7 +38,32 @@ FEATURES = datasets.Features(
         "answer": datasets.Value("string"),
     }
 )
-_OPTIONS = {field.name for field in fields(Load)}
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Building(OnCorpus, ShapeOptions, Seeded):
+    """The builder's own keywords."""
+
+    release: Place | None = None
+
+
+@dataclass(frozen=True)
+class _Named(Options):
+    name: str = "raw"
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Loading(_Building, _Named):
+    """A config as a DatasetDict, or one `split` of it as a Dataset.
+
+    `name` is the config. `source` is a path, a Hub id, a Dataset, a DataFrame or a list of them,
+    and defaults to the published corpus. `release` is the folder or repo whose audit and dedup
+    `sft` relies on. `cache_dir` is that of `datasets`. The other keywords are the flags of
+    `glan build`.
+    """
+
+    split: str | datasets.Split | None = None
+    cache_dir: Place | None = None
 
 
 class GlanQnaKr(datasets.ArrowBasedBuilder):  # type: ignore[misc]
@@ -47,10 +73,12 @@ class GlanQnaKr(datasets.ArrowBasedBuilder):  # type: ignore[misc]
     DEFAULT_CONFIG_NAME = "raw"
 
     def __init__(self, *, config_name: str | None = None, **keywords: Any) -> None:
-        options = from_keywords(Load, {name: keywords.pop(name, None) for name in _OPTIONS})
+        options = from_keywords(
+            _Building, {each.name: keywords.pop(each.name, None) for each in fields(_Building)}
+        )
         recipe = recipe_named(config_name or "raw").with_options(options.narrowed(ShapeOptions))
         self._shaper, self._seed = Shaper(recipe), options.seed
-        self._corpus = corpus_of(options)
+        self._corpus = options.open_corpus()
         self._manifests = manifests_of(self._corpus, options.release)
         # Without this, the cache of `datasets` outlives changes to code, options and data.
         keywords["hash"] = self._cache_key()
@@ -85,25 +113,9 @@ class GlanQnaKr(datasets.ArrowBasedBuilder):  # type: ignore[misc]
         yield from enumerate(self._tables(split))
 
 
-def load(
-    name: str = "raw",
-    *,
-    source: Any = None,
-    release: Any = None,
-    split: str | None = None,
-    cache_dir: str | None = None,
-    **options: Any,
-) -> Any:
-    """A config as a DatasetDict, or one `split` of it as a Dataset.
-
-    `source` is a path, a Hub id, a Dataset, a DataFrame or a list of them. It defaults to the
-    published corpus. `release` is the folder or repo whose audit and dedup `sft` relies on.
-    `options` are the other fields of `glan.commands.Load`.
-    """
-    unknown = options.keys() - _OPTIONS
-    require(not unknown, f"load() has no option {', '.join(sorted(unknown))}.")
-    builder = GlanQnaKr(
-        config_name=name, source=source, release=release, cache_dir=cache_dir, **options
-    )
+@taking(_Loading)
+def load(options: _Loading) -> datasets.DatasetDict | datasets.Dataset:
+    cache_dir = options.cache_dir and os.fspath(options.cache_dir)
+    builder = GlanQnaKr(config_name=options.name, cache_dir=cache_dir, **options.values(_Building))
     builder.download_and_prepare()
-    return builder.as_dataset(split=split)
+    return builder.as_dataset(split=options.split)

@@ -1,5 +1,7 @@
+import inspect
 import os
 import shutil
+import typing
 from collections import Counter
 
 import datasets
@@ -20,6 +22,12 @@ def test_raw_is_the_source_value_for_value():
     assert (
         raw.to_list() == ROWS and raw.features == glan_qna_kr.FEATURES and raw.column_names == FIVE
     )
+
+
+def test_load_names_and_types_every_option():
+    types = typing.get_type_hints(load)
+    assert list(inspect.signature(load).parameters) == [name for name in types if name != "return"]
+    assert types["max_answer_chars"] == int | None and typing.Any not in types.values()
 
 
 def test_raw_keeps_a_column_of_empty_tags():
@@ -141,7 +149,7 @@ def test_domains_filter_and_stratify():
     ("name", "options", "message"),
     [
         ("nope", {}, "no config 'nope'"),
-        ("raw", {"max_chars": 5}, "no option max_chars"),
+        ("raw", {"max_chars": 5}, "Unknown option: max_chars"),
         ("raw", {"max_answer_chars": 0}, "1 or more"),
         ("raw", {"max_answer_tokens": 5}, "needs --tokenizer"),
         ("raw", {"tokenizer": CHAT_MODEL}, "needs a token budget"),

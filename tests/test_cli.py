@@ -31,7 +31,7 @@ def test_results_go_to_stdout_as_a_table_or_json(tmp_path):
 
 def test_a_leak_fails_only_when_asked(tmp_path):
     clean = write_jsonl(tmp_path / "clean.jsonl", make_rows(3))
-    runs = [(SAMPLE,), (SAMPLE, "--fail-on-leak"), (clean, "--fail-on-leak")]
+    runs = [(SAMPLE,), (SAMPLE, "--fail-on-leak"), (clean, "--fail-on-leak", "--replace")]
     assert [
         glan("audit", *run, "--benchmark", EXAM, "--out", tmp_path / "out").returncode
         for run in runs

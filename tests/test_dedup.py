@@ -5,7 +5,17 @@ import pytest
 
 from glan import api
 from glan.dedup import dense, join, scan
-from support import as_rows, awkward_text, jaccard, normal, shared, trigrams, words
+from support import (
+    as_rows,
+    awkward_text,
+    jaccard,
+    make_rows,
+    normal,
+    shared,
+    trigrams,
+    words,
+    write_jsonl,
+)
 
 
 def reference(questions, threshold):
@@ -158,3 +168,17 @@ def test_a_dense_cluster_is_exact_and_lists_only_connecting_pairs(seed, tmp_path
     pairs = [tuple(pair.values()) for pair in result.pairs.to_pylist()]
     assert set(pairs) < set(expected) and len(pairs) < len(expected) / 10
     assert clusters_of(pairs) == clusters_of(expected) and result.manifest.dense_clusters == 2
+
+
+def test_duplicates_across_files_have_their_addresses(tmp_path):
+    rows = make_rows(3)
+    sources = [
+        write_jsonl(tmp_path / "a.jsonl", rows[:2]),
+        write_jsonl(tmp_path / "b.jsonl", rows[:0:-1]),
+    ]
+    result = api.dedup(sources, tmp_path / "out")
+    assert result.pairs.drop_columns("jaccard").to_pylist() == [
+        {"row_a": 1, "source_a": "a.jsonl", "source_row_a": 1}
+        | {"row_b": 3, "source_b": "b.jsonl", "source_row_b": 1}
+    ]
+    assert result.clusters["source"].to_pylist() == ["a.jsonl", "b.jsonl"]

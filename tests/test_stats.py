@@ -84,5 +84,8 @@ def test_the_fingerprint_follows_values_and_not_their_format(tmp_path):
     changed = [[rows[0] | {column: rows[1][column] * 2}, *rows[1:]] for column in rows[0]] + [
         rows[::-1]
     ]
-    prints = [api.stats(source, tmp_path / "out").source.fingerprint for source in same + changed]
+    prints = [
+        api.stats(source, tmp_path / "out", replace=True).source.fingerprint
+        for source in same + changed
+    ]
     assert len(set(prints[:3])) == 1 and len(set(prints)) == 1 + len(changed)

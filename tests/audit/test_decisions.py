@@ -71,11 +71,28 @@ def test_a_second_audit_adds_to_the_first_and_sft_follows(tmp_path):
     assert flagged_rows(only) == {4} and list(only.lapsed) == ["exam"]
 
 
-def test_results_for_other_rows_lapse_by_name(tmp_path):
-    api.audit(ROWS, tmp_path, benchmark=EXAM)
-    assert api.audit(ROWS[1:], tmp_path, benchmark=OTHER).lapsed == {
-        "exam": "the rows have changed"
-    }
+def test_a_decision_may_name_a_row_by_its_file(tmp_path):
+    sources = [
+        write_jsonl(tmp_path / "a.jsonl", ROWS[:2]),
+        write_jsonl(tmp_path / "b.jsonl", ROWS[2:]),
+    ]
+
+    def audited(header, line):
+        (tmp_path / "decisions.csv").write_text(
+            f"benchmark,item,verdict,{header}\nexam,2,leak,{line}"
+        )
+        return api.audit(
+            sources, tmp_path / "out", benchmark=EXAM, decisions=tmp_path / "decisions.csv"
+        )
+
+    assert flagged_rows(audited("source,source_row", "b.jsonl,1")) == {1, 3}
+    for line, message in (
+        ("c.jsonl,1,", "must be one of a.jsonl, b.jsonl"),
+        ("a.jsonl,2,", "no row 2 of a.jsonl"),
+        ("b.jsonl,0,0", "is row 2 of the corpus, not 0"),
+    ):
+        with pytest.raises(api.GlanError, match=message):
+            audited("source,source_row,row", line)
 
 
 def test_a_file_that_the_user_edited_is_set_aside_with_a_word(tmp_path):

@@ -67,6 +67,22 @@ def test_an_entry_shows_its_source_id_field_answer_and_reason(audited, page):
     assert LEAK.rstrip("?") in page.locator("#detail mark").all_inner_texts()
 
 
+def test_a_row_is_shown_by_its_place_in_its_own_file(audited, page, tmp_path):
+    result = audited()
+    page.goto(result.audit.review_page.as_uri())
+    page.fill("#search", "b.jsonl, row 1")
+    assert "b.jsonl, row 1" in page.inner_text("#detail") and "row 4" not in page.inner_text("main")
+    page.click("#leak")
+    (line,) = read_csv(saved(page, tmp_path / "decisions.csv"))
+    match = result.audit.matches.filter(result.audit.matches["flagged"]).sort_by("row")[-1:]
+    address = [line["row"], line["source"], line["source_row"]]
+    assert (
+        address
+        == [str(match[n][0]) for n in ("row", "source", "source_row")]
+        == ["4", "b.jsonl", "1"]
+    )
+
+
 def test_filters_and_search(audited, page):
     page.goto(audited().audit.review_page.as_uri())
     for control, label, count in [

@@ -13,7 +13,7 @@ from markdown_it import MarkdownIt
 
 from glan import api
 from glan.corpus.options import PUBLISHED
-from support import CASES, EXAM, ROOT, SAMPLE, glan, make_rows, read_jsonl, snapshot
+from support import CASES, EXAM, ROOT, SAMPLE, glan, make_rows, read_jsonl, snapshot, write_jsonl
 
 ROWS = read_jsonl(SAMPLE)
 CARDS = ("README.md", "README.ko.md")
@@ -110,7 +110,7 @@ def test_only_the_published_corpus_gets_its_facts_and_figures(hub, tmp_path):
             claim in text(out, name)
             for claim in ("Daekeun Kim", "OpenRAIL", "KoAlpaca", "@misc{kim2026glanqnakr,")
         )
-    api.refresh(ROWS[:9], out, benchmark=EXAM)
+    api.refresh(ROWS[:9], out, benchmark=EXAM, replace=True)
     assert not re.search(
         "(?i)kim|openrail|phi-3|303,581|synthetic", text(out) + text(out, CARDS[1])
     )
@@ -123,7 +123,7 @@ def test_facts_stay_with_their_corpus(release, tmp_path):
     api.card(release, facts=facts)
     api.refresh(SAMPLE, release, benchmark=EXAM)
     assert (header(release)["license"], header(release)["pretty_name"]) == ("mit", "no")
-    api.refresh(ROWS[:9], release, benchmark=EXAM)
+    api.refresh(ROWS[:9], release, benchmark=EXAM, replace=True)
     assert "license" not in header(release) and "Example Lab" not in text(release)
     facts.write_text("licence: mit\n")
     with pytest.raises(api.GlanError, match="licence"):
@@ -165,7 +165,7 @@ def test_what_is_not_ours_survives_every_refresh(release):
     (release / "README.md").write_text(
         card.replace("<!-- glan:begin", "Before.\n\n<!-- glan:begin") + "\nAfter.\n", "utf-8"
     )
-    api.refresh(ROWS[:9], release, benchmark=EXAM)
+    api.refresh(ROWS[:9], release, benchmark=EXAM, replace=True)
     card = text(release)
     assert (
         "# keep this comment\ngated: no\n" in card
@@ -210,10 +210,13 @@ def test_check_fails_on_an_edited_figure_or_plot_and_writes_nothing(release):
 
 
 def test_manifests_that_disagree_are_refused(release):
-    api.dedup(SAMPLE, release, threshold=0.05)
+    path = release / "manifests/duplicates.json"
+    as_written = path.read_bytes()
+    path.write_bytes(re.sub(rb'(clusters.parquet": ")', rb"\g<1>0", as_written))
     with pytest.raises(api.GlanError, match="sft was built from an earlier audit or dedup"):
         api.card(release)
-    api.stats(ROWS[:5], release)
+    path.write_bytes(as_written)
+    api.stats(write_jsonl(release.parent / SAMPLE.name, ROWS[:5]), release)
     with pytest.raises(api.GlanError, match="different sources"):
         api.card(release)
     path = release / "manifests/stats.json"

@@ -86,6 +86,9 @@ def test_only_leaks_go_unless_more_is_asked_and_each_is_listed(tmp_path):
         "row": [2, 4, 5],
         "source": ["a/train.jsonl", "b/train.jsonl", "b/train.jsonl"],
         "reason": ["leak", "repeat", "refusal"],
+        "source_row": [2, 0, 1],
+        "benchmark": ["exam", None, None],
+        "item": [0, None, None],
     }
     assert (tmp_path / "out/cleaned/b/train.jsonl").read_bytes() == b""
 

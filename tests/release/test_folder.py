@@ -81,7 +81,9 @@ def test_one_config_keeps_the_others_of_the_same_source(release):
         max(map(len, datasets.load_dataset(str(release), "answer-clipped")["train"]["answer"]))
         <= 60
     )
-    assert list(api.build(ROWS[:4], release, config="tag-masked").configs) == ["tag-masked"]
+    assert list(api.build(ROWS[:4], release, config="tag-masked", replace=True).configs) == [
+        "tag-masked"
+    ]
 
 
 def test_a_flag_for_every_config_leaves_each_what_its_name_says(tmp_path):
@@ -159,7 +161,7 @@ def test_bad_input_leaves_the_earlier_release_whole(release, tmp_path):
 
 def test_files_that_are_not_ours_are_never_replaced_or_removed(release, tmp_path):
     mine = write_jsonl(release / "data/raw/mine.jsonl", ROWS[:1])
-    api.build(ROWS[:3], release)
+    api.build(ROWS[:3], release, replace=True)
     assert mine.exists()
     theirs = write_jsonl(tmp_path / "other/manifests/stats.json", [{}])
     with pytest.raises(api.GlanError, match="did not write it"):
@@ -184,7 +186,7 @@ def test_a_record_cannot_reach_outside_the_release(release, tmp_path):
     record = json.loads((release / ".glan/files.json").read_bytes())
     record["files"]["data/../../victim"] = "0"
     (release / ".glan/files.json").write_text(json.dumps(record))
-    api.build(ROWS[:3], release)
+    api.build(ROWS[:3], release, replace=True)
     assert victim.exists()
 
 
@@ -234,13 +236,14 @@ def test_a_full_disk_leaves_the_old_release(release, tmp_path):
     done = glan(
         "build",
         source,
+        "--replace",
         "--out",
         release,
         preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (300_000, 300_000)),
     )
     assert done.returncode == 2 and "Writing to" in done.stderr and "Traceback" not in done.stderr
     assert snapshot(release) == before and not (release / ".glan/stage").exists()
-    assert api.build(source, release).source.rows == 5000
+    assert api.build(source, release, replace=True).source.rows == 5000
 
 
 @pytest.mark.parametrize("fault", [OSError, KeyboardInterrupt])
@@ -259,7 +262,7 @@ def test_no_writer_outlives_a_failed_build(release, monkeypatch, fault):
 
     monkeypatch.setattr(parquet, "parquet_writer", one_fails_while_another_works)
     with pytest.raises((api.GlanError, KeyboardInterrupt)):
-        api.build(make_rows(3000), release, threads=2)
+        api.build(make_rows(3000), release, threads=2, replace=True)
     on_return = len(opened)
     for thread in set(threading.enumerate()) - threads:
         thread.join(30)
@@ -271,7 +274,7 @@ def test_ctrl_c_stops_a_busy_kernel(release, tmp_path):
     before = snapshot(release)
     source = write_jsonl(tmp_path / "rows.jsonl", make_rows(60_000))
     run = subprocess.Popen(
-        [GLAN, "dedup", source, "--threshold", "0.3", "--out", release],
+        [GLAN, "dedup", source, "--threshold", "0.3", "--replace", "--out", release],
         stderr=subprocess.PIPE,
         text=True,
         preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),

@@ -84,7 +84,7 @@ def test_push_load_change_push_load(hub, release, demo):
 
     edited = demo.build.configs["tag-masked"].splits["train"].files[0].path
     hub.put(REPO, {"data/raw/extra.parquet": "theirs", edited: "edited since"})
-    build = api.refresh(ROWS[:20], release, benchmark=EXAM).build
+    build = api.refresh(ROWS[:20], release, benchmark=EXAM, replace=True).build
     result = api.push(release, REPO, yes=True)
     assert result.unchanged and not set(result.unchanged) & set(result.uploads)
     assert {n for n in hub.files(REPO) if n.startswith("data/")} == {
@@ -206,7 +206,7 @@ def test_a_stale_card_or_damaged_data_is_refused(hub, release):
     next((release / "data/sft").iterdir()).write_bytes(b"damaged")
     with pytest.raises(api.GlanError, match=r"does not match build\.json"):
         api.push(release, REPO, yes=True)
-    api.stats(SAMPLE, release)
+    next((release / "assets").iterdir()).unlink()
     with pytest.raises(api.GlanError, match="card is stale"):
         api.push(release, REPO, yes=True)
     assert not hub.requests

@@ -17,7 +17,7 @@ def refreshed(tmp_path):
 
     def refresh(source, **flags):
         source = CASES / source if isinstance(source, str) else source
-        api.refresh(source, tmp_path / "out", benchmark=EXAM, **flags)
+        api.refresh(source, tmp_path / "out", benchmark=EXAM, replace=True, **flags)
         return datasets.load_dataset(str(tmp_path / "out"), "sft", split="all").sort("id").to_list()
 
     return refresh

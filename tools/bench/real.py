@@ -12,7 +12,7 @@ import pyarrow.parquet as pq
 from bench import data
 from glan import api
 from glan.audit.planting import Host
-from glan.results import AuditResult
+from glan.commands.audit import AuditResult
 
 Pair = tuple[str, int, int]
 """A benchmark, an item and a row."""

@@ -1,3 +1,3 @@
 """Loader, audit and dataset-card tooling for Korean instruction corpora. Start at `glan.api`."""
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"

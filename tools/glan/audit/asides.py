@@ -68,11 +68,10 @@ def quotes_in(
     return quotes
 
 
-def require_no_quotes(
-    asides: Sequence[AsideText], index: Index, layers: Mapping[str, Layer]
-) -> None:
-    for quote in quotes_in(asides, index, layers):
+def require_no_quotes(quotes: Sequence[Quote]) -> None:
+    if quotes:
+        place, benchmark, item = quotes[0]
         raise GlanError(
-            f"Item {quote.item} of {quote.benchmark} is in {quote.place}. That is no row, so glan "
-            "cannot remove it. Remove it yourself, or make it a row under a header."
+            f"Item {item} of {benchmark} is in {place}. That is no row, so glan cannot remove it. "
+            "Remove it yourself, or make it a row under a header."
         )

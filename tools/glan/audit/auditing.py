@@ -1,5 +1,6 @@
 """One run of the layers: `start_audit`, a sweep with its scans, then `finish_audit`."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -7,14 +8,12 @@ import numpy as np
 import pyarrow as pa
 
 from glan.audit import verdict
-from glan.audit.asides import read_asides, require_no_quotes
 from glan.audit.benchmarks.loading import Benchmark
 from glan.audit.grams import SYLLABLE
 from glan.audit.index import Index, make_index
 from glan.audit.layers.layer import Layer, Setting, make_layer
 from glan.audit.matches import Matches
-from glan.audit.opaque import TextCheck
-from glan.audit.options import AuditOptions
+from glan.audit.options import LAYERS, AuditOptions
 from glan.audit.reasons import Reason
 from glan.audit.results.findings import SOURCES_OF_MATCHES, Findings, item_table
 from glan.audit.results.summary import coverage, scores_of, subjects_of
@@ -50,8 +49,8 @@ class Audit:
 
     @property
     def scans(self) -> list[Scan]:
-        """No layer under the paper's protocol, whose sample is drawn once the rows are counted."""
-        return [TextCheck(), *([] if self.protocol == "paper" else self.layers.values())]
+        """None under the paper's protocol, whose sample is drawn once the rows are counted."""
+        return [] if self.protocol == "paper" else list(self.layers.values())
 
 
 def start_audit(
@@ -82,7 +81,6 @@ def finish_audit(audit: Audit, swept: Swept) -> tuple[Findings, AuditMethod]:
         ids = sample_ids(source.rows, PAPER_ROWS, audit.seed)
         compared = sweep(_sample_of(swept, ids), list(audit.layers.values()), "Auditing the sample")
     by_layer = {name: layer.finish(compared) for name, layer in audit.layers.items()}
-    require_no_quotes(read_asides(swept.asides), audit.index, audit.layers)
     if ids is not None:
         by_layer = {name: found._replace(rows=ids[found.rows]) for name, found in by_layer.items()}
     flagged_rows = np.concatenate([found.rows[found.flagged] for found in by_layer.values()])
@@ -107,6 +105,17 @@ def finish_audit(audit: Audit, swept: Swept) -> tuple[Findings, AuditMethod]:
     if semantic:
         flags |= {"encoder": [each.name for each in semantic.encoders], "budget": semantic.budget}
     return _findings(audit, by_layer, recall, flags), method
+
+
+def joined_methods(
+    methods: Sequence[AuditMethod], findings: Findings, earlier: AuditMethod | None
+) -> AuditMethod:
+    """For findings from several runs, of which the `earlier` one may have left some."""
+    layers = [name for name in LAYERS if any(name in each.layers for each in findings.benchmarks)]
+    reports = (method.semantic for method in (*methods, earlier) if method)
+    widest = max(methods, key=lambda method: len(method.layers))
+    semantic = next(filter(None, reports), None) if "semantic" in layers else None
+    return widest.model_copy(update={"layers": layers, "semantic": semantic})
 
 
 def _findings(

@@ -8,6 +8,7 @@ from glan.errors import require
 from glan.options import Data, Options, Place, listed
 
 LAYERS = ("jaccard", "overlap", "semantic")
+DEFAULT_LAYERS = ("jaccard", "overlap")
 DEFAULT_ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 PAPER_ENCODER = "intfloat/multilingual-e5-base"
 
@@ -40,8 +41,10 @@ class AuditOptions(ColumnOptions):
         "or a YAML file of entries. Repeat for several.",
     ] = ("kmmlu", "kobest", "haerae")
     layers: Annotated[
-        str | Sequence[str], "Any of jaccard, overlap and semantic, with commas between; or all."
-    ] = "jaccard,overlap"
+        str | Sequence[str] | None,
+        "Any of jaccard, overlap and semantic, with commas between; or all. The default is the "
+        "first two, and any that a benchmark had in this folder.",
+    ] = None
     encoder: Annotated[
         Place | Sequence[Place],
         "A sentence-transformers model. Adds the semantic layer. Repeat for an ensemble.",
@@ -59,13 +62,22 @@ class AuditOptions(ColumnOptions):
         require(self.budget is None or self.budget > 0, "--budget must be above 0.")
         self.chosen_layers("full")
 
+    def method(self, protocol: str) -> tuple[object, ...]:
+        """What decides how a benchmark is audited."""
+        return (
+            self.chosen_layers(protocol),
+            self.encoders(protocol),
+            self.budget,
+            self.named_columns,
+        )
+
     def encoders(self, protocol: str) -> list[str]:
         default = PAPER_ENCODER if protocol == "paper" else DEFAULT_ENCODER
         names = dict.fromkeys(map(str, listed(self.encoder) or [default]))
         return list(names) if "semantic" in self.chosen_layers(protocol) else []
 
     def chosen_layers(self, protocol: str) -> list[str]:
-        given = ",".join(listed(self.layers))
+        given = ",".join(listed(DEFAULT_LAYERS if self.layers is None else self.layers))
         named = {name.strip().lower() for name in given.split(",")}
         require(
             named <= {*LAYERS, "all"},

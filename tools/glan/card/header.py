@@ -11,7 +11,7 @@ from glan.tables.layout import DATA_PATH, declared_files
 
 ConfigFiles = Mapping[str, Mapping[str, list[str]]]
 """Config, then split, then paths."""
-_SIZES = ("splits", "download_size", "dataset_size")
+SIZES = ("splits", "download_size", "dataset_size")
 
 
 def parse_header(label: str, header: str) -> dict[str, Any]:
@@ -106,7 +106,7 @@ def _infos(keys: dict[str, Any], configs: ConfigFiles) -> Any:
         name = info.get("config_name", "default") if isinstance(info, dict) else ""
         if name not in configs:
             return info
-        rest = {key: value for key, value in info.items() if key not in _SIZES}
+        rest = {key: value for key, value in info.items() if key not in SIZES}
         is_ours = _holds_our_files({"data_files": dict(configs[name])})
         return None if is_ours or not rest.keys() - {"config_name"} else rest
 

@@ -4,8 +4,10 @@ from dataclasses import fields
 from itertools import groupby
 from typing import Any
 
+from glan.audit.options import DEFAULT_LAYERS, AuditOptions
 from glan.card.markdown import Markdown, command
-from glan.commands import Refresh
+from glan.corpus.options import Sampling
+from glan.dedup.options import DedupOptions
 from glan.manifest.build import Build
 from glan.manifest.common import SourceInfo
 from glan.manifest.contamination import Contamination
@@ -13,7 +15,11 @@ from glan.manifest.duplicates import Duplicates
 from glan.manifest.stats import Stats
 from glan.options import flag
 
-_DEFAULTS = {field.name: field.default for field in fields(Refresh)}
+_DEFAULTS = {
+    field.name: field.default
+    for group in (Sampling, DedupOptions, AuditOptions)
+    for field in fields(group)
+} | {"layers": ",".join(DEFAULT_LAYERS)}
 
 
 def _words(flags: dict[str, Any]) -> list[object]:

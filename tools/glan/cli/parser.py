@@ -5,11 +5,12 @@ from collections.abc import Callable, Sequence
 from dataclasses import MISSING, Field, fields
 from typing import Annotated, Any, Literal, NoReturn, get_args, get_origin
 
-from glan import __version__
-from glan.commands import COMMANDS
+from glan import __version__, api
+from glan.commands.common import OPTIONS_OF
 from glan.errors import GlanError
 from glan.options import Options, Typed, alternatives, flag
 
+COMMANDS = {name: OPTIONS_OF[name] for name in api.__all__ if name in OPTIONS_OF}
 _POSITIONAL = ("source", "names", "dir", "repo")
 
 

@@ -6,9 +6,17 @@ from typing import Any
 
 from rich.console import Console
 
-from glan import results
 from glan.card.published import Figure, beside_published
 from glan.cli.printing import counts, say, table
+from glan.commands.audit import AuditResult
+from glan.commands.benchmarks import BenchmarksResult
+from glan.commands.card import CardResult
+from glan.commands.clean import CleanResult
+from glan.commands.dedup import DedupResult
+from glan.commands.domains import DomainsResult
+from glan.commands.export import ExportResult
+from glan.commands.push import PushResult
+from glan.commands.refresh import RefreshResult
 from glan.errors import some_of
 from glan.generate.outcome import Generated
 from glan.manifest.build import Build, Example
@@ -66,7 +74,12 @@ def _removals(
             "yellow",
         )
         for example in shown:
-            say(console, f"  row {example.row}{': ' * bool(example.text)}{example.text}")
+            place = (
+                f"{example.source}, row {example.source_row}"
+                if example.source
+                else f"row {example.row}"
+            )
+            say(console, f"  {place}: {example.text}" if example.text else f"  {place}")
 
 
 def _reading(console: Console, name: str, reading: Reading) -> None:
@@ -125,7 +138,7 @@ def _stats(stats: Stats, console: Console) -> None:
 
 
 @show.register
-def _dedup(result: results.DedupResult, console: Console) -> None:
+def _dedup(result: DedupResult, console: Console) -> None:
     found, method = result.manifest, result.manifest.method
     say(
         console,
@@ -145,7 +158,7 @@ def _dedup(result: results.DedupResult, console: Console) -> None:
 
 
 @show.register
-def _audit(result: results.AuditResult, console: Console) -> None:
+def _audit(result: AuditResult, console: Console) -> None:
     audit, method = result.manifest, result.manifest.method
     rows = (
         (
@@ -206,12 +219,19 @@ def _audit(result: results.AuditResult, console: Console) -> None:
             f"Screened {semantic.passages:,} sentences by meaning, "
             f"and encoded {semantic.passages_encoded:,}.",
         )
+    if result.audited_again:
+        say(
+            console,
+            f"Also audited the folder's {some_of(result.audited_again)}, since the text changed.",
+        )
+    for cause, count in result.unflagged.items():
+        say(console, f"No longer flagged, since {cause}: {count:,} of the earlier pairs.", "yellow")
     for name, reason in result.lapsed.items():
         say(console, f"The earlier results for {name} lapsed: {reason}.", "yellow")
     if (decided := audit.decisions) != type(decided)():
         say(console, f"Decisions: {counts(dict(decided))}.")
     if result.lapsed_decisions:
-        pairs = (f"{d.benchmark} item {d.item} with row {d.row}" for d in result.lapsed_decisions)
+        pairs = (f"{d.benchmark} item {d.item} with {d.address}" for d in result.lapsed_decisions)
         say(console, f"These lapsed, since their item or row changed: {some_of(pairs)}.", "yellow")
     say(
         console,
@@ -224,7 +244,7 @@ def _audit(result: results.AuditResult, console: Console) -> None:
 
 
 @show.register
-def _clean(result: results.CleanResult, console: Console) -> None:
+def _clean(result: CleanResult, console: Console) -> None:
     show(result.audit, console)
     _removals(console, "clean", result.removed, result.examples)
     say(console, f"Kept {len(result.kept):,} rows. Removed: {counts(result.removed)}.")
@@ -235,7 +255,7 @@ def _clean(result: results.CleanResult, console: Console) -> None:
 
 
 @show.register
-def _benchmarks(result: results.BenchmarksResult, console: Console) -> None:
+def _benchmarks(result: BenchmarksResult, console: Console) -> None:
     if result.catalogue:
         rows = (
             (
@@ -286,7 +306,7 @@ def _build(build: Build, console: Console) -> None:
 
 
 @show.register
-def _refresh(result: results.RefreshResult, console: Console) -> None:
+def _refresh(result: RefreshResult, console: Console) -> None:
     for part in (result.stats, result.dedup, result.audit, result.build):
         show(part, console)
     if not result.has_licence:
@@ -297,7 +317,7 @@ def _refresh(result: results.RefreshResult, console: Console) -> None:
 
 
 @show.register
-def _card(result: results.CardResult, console: Console) -> None:
+def _card(result: CardResult, console: Console) -> None:
     if not result.has_licence:
         _no_licence(console)
     if not result.failure:
@@ -327,7 +347,7 @@ def show_plan(console: Console, plan: Any, public: bool) -> None:
 
 
 @show.register
-def _push(result: results.PushResult, console: Console) -> None:
+def _push(result: PushResult, console: Console) -> None:
     unsent = (
         "Nothing was sent."
         if result.uploads or result.deletions
@@ -337,7 +357,7 @@ def _push(result: results.PushResult, console: Console) -> None:
 
 
 @show.register
-def _export(result: results.ExportResult, console: Console) -> None:
+def _export(result: ExportResult, console: Console) -> None:
     say(
         console,
         f"Wrote {result.rows:,} rows to {result.out}, {result.clipped_rows:,} of them clipped.",
@@ -351,7 +371,7 @@ def _export(result: results.ExportResult, console: Console) -> None:
 
 
 @show.register
-def _domains(result: results.DomainsResult, console: Console) -> None:
+def _domains(result: DomainsResult, console: Console) -> None:
     say(
         console,
         f"Mapped {len(result.domains):,} subjects in {result.out}. Check the "

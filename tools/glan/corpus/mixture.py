@@ -139,8 +139,7 @@ def _named_apart(sources: list[Source]) -> tuple[Source, ...]:
         return replace(source, name=f"{prefix}/{source.name}", parts=parts)
 
     def folder_of(source: Source) -> str:
-        file = source.parts[0].file
-        place = source.folder or (file.path if file and not source.revision else None)
+        place = source.local_path
         return printable(place.resolve().parent.name) if place else ""
 
     counts = Counter(source.name for source in sources)

@@ -2,9 +2,9 @@
 
 import codecs
 from dataclasses import dataclass
-from typing import Annotated
+from typing import Annotated, Literal
 
-from glan.errors import GlanError
+from glan.errors import GlanError, require
 from glan.options import Options
 
 PUBLISHED = "daekeun-ml/GLAN-qna-kr-300k"
@@ -30,3 +30,19 @@ class SourceOptions(Options):
             "".encode(self.encoding or "utf-8")
         except LookupError:
             raise GlanError(f"--encoding {self.encoding} is unknown. Try cp949.") from None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Seeded(Options):
+    seed: Annotated[int, "Seeds samples and splits."] = 0
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        require(self.seed >= 0, "--seed must be 0 or more.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Sampling(Seeded):
+    protocol: Annotated[Literal["full", "paper"], "Every row and item, or the paper's samples."] = (
+        "full"
+    )

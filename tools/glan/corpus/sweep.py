@@ -1,7 +1,7 @@
 """The one pass over a corpus, which checks and fingerprints every row and feeds any scans."""
 
 import hashlib
-from collections import Counter, deque
+from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -24,6 +24,7 @@ from glan.tables.records import BadRecords, column_key
 from glan.tables.shard import Shard
 
 Scanner = Callable[[Batch], Any]
+_SAMPLED_HASHES = 32
 _MOST_NAMED = 200
 """Fields and unread files that a manifest lists. Free-form keys could make millions."""
 
@@ -84,6 +85,14 @@ def _scan_shard(
     )
 
 
+class SourceRows(NamedTuple):
+    """By which one source is known again under another name, or after an edit."""
+
+    fingerprint: str
+    sample: list[int]
+    """The lowest of its rows' hashes."""
+
+
 @dataclass(frozen=True)
 class Swept:
     """A corpus after a pass, which knows where each row is and can read it again."""
@@ -94,6 +103,7 @@ class Swept:
     shard_parts: list[int]
     """For each shard, the index of its part."""
     asides: list[Placed]
+    by_source: dict[str, SourceRows]
     digest: str
     """Of the rows as they were read. It is the fingerprint, except at times for a release."""
 
@@ -154,7 +164,13 @@ class _Totals:
     encodings: dict[int, str] = field(default_factory=dict)
     """By part, where it is not UTF-8."""
 
-    def add(self, part: int, scanned: _Scanned) -> None:
+    source_digests: dict[str, Any] = field(default_factory=lambda: defaultdict(hashlib.sha256))
+    samples: dict[str, list[int]] = field(default_factory=lambda: defaultdict(list))
+
+    def add(self, source: str, part: int, scanned: _Scanned) -> None:
+        self.source_digests[source].update(scanned.hashes.astype("<u8").tobytes())
+        lowest = np.sort(scanned.hashes)[:_SAMPLED_HASHES].tolist()
+        self.samples[source] = sorted({*self.samples[source], *lowest})[:_SAMPLED_HASHES]
         self.digest.update(scanned.hashes.astype("<u8").tobytes())
         self.role_digest.update(scanned.role_hashes.astype("<u8").tobytes())
         self.roles.setdefault(part, set()).update(scanned.roles)
@@ -170,6 +186,7 @@ class _Totals:
 def sweep(corpus: Corpus, scans: Sequence[Scan], step: str) -> Swept:
     parts, named, total = corpus.parts, corpus.named, corpus.expected_rows()
     totals, shard_parts, shard_rows = _Totals(), list[int](), list[int]()
+    source_of = [source.name for source in corpus.sources for _ in source.parts]
     bad: deque[BadRecords] = deque(maxlen=1)
 
     def jobs() -> Iterator[tuple[Any, ...]]:
@@ -190,7 +207,7 @@ def sweep(corpus: Corpus, scans: Sequence[Scan], step: str) -> Swept:
         elif not bad:
             shard_rows.append(len(scanned.hashes) if scanned else 0)
             if scanned:
-                totals.add(shard_parts[index], scanned)
+                totals.add(source_of[shard_parts[index]], shard_parts[index], scanned)
                 for scan, found in zip(scans, scanned.partials, strict=True):
                     scan.merge(found, rows)
                 rows += shard_rows[-1]
@@ -215,6 +232,12 @@ def sweep(corpus: Corpus, scans: Sequence[Scan], step: str) -> Swept:
         shard_rows,
         shard_parts,
         totals.asides,
+        {
+            source.name: SourceRows(
+                totals.source_digests[source.name].hexdigest(), totals.samples[source.name]
+            )
+            for source in corpus.sources
+        },
         info.fingerprint,
     )
 

@@ -30,7 +30,7 @@ from glan.dedup.spool import Spool
 from glan.errors import require
 from glan.kernels.arrays import F64, I64, U64, Bools, marks_of, offsets_of, table_of
 from glan.manifest.common import Protocol, SourceInfo, versions
-from glan.manifest.duplicates import Clusters, DedupMethod, Duplicates
+from glan.manifest.duplicates import CLUSTERS, PAIRS, Clusters, DedupMethod, Duplicates
 from glan.manifest.io import table_digest
 from glan.runtime import usable_memory
 from glan.text.texts import Texts, strings
@@ -136,10 +136,8 @@ class DedupScan:
         members = np.flatnonzero(sizes[labels] > 1)
         all_scores = np.append(np.ones(len(repeats)), scores)
         tables = {
-            "duplicates.parquet": table_of(
-                row_a=row_a[order], row_b=row_b[order], jaccard=all_scores[order]
-            ),
-            "clusters.parquet": table_of(row=members, cluster=labels[members]),
+            PAIRS: table_of(row_a=row_a[order], row_b=row_b[order], jaccard=all_scores[order]),
+            CLUSTERS: table_of(row=members, cluster=labels[members]),
         }
         both_sampled = compared * (compared - 1) / max(source.rows * (source.rows - 1), 1)
         manifest = Duplicates(

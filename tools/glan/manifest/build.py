@@ -29,6 +29,8 @@ class Split(Model):
 
 class Example(Model):
     row: int
+    source: str | None = None
+    source_row: int | None = None
     text: str
     """Empty for a leak, since a release holds no benchmark text."""
 

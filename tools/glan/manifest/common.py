@@ -1,6 +1,7 @@
 """What every manifest holds. No clock time and no local path, so equal inputs give equal bytes."""
 
 import unicodedata
+from bisect import bisect_right
 from importlib.metadata import version
 from typing import ClassVar, Final, Literal
 
@@ -75,6 +76,16 @@ class SourceInfo(Model):
     def file_indexes(self, rows: I64) -> I64:
         """The file that holds each row."""
         return np.searchsorted([file.first_row for file in self.files], rows, "right") - 1
+
+    def rows_in_files(self, rows: I64) -> I64:
+        """Each row's position in its own file, from 0."""
+        firsts = np.array([file.first_row for file in self.files], np.int64)
+        return rows - firsts[self.file_indexes(rows)]
+
+    def address(self, row: int) -> tuple[str, int]:
+        """The row's file, and its position there."""
+        file = self.files[bisect_right(self.files, row, key=lambda each: each.first_row) - 1]
+        return file.name, row - file.first_row
 
     def file_names(self, rows: I64) -> pa.Array:
         names = strings(file.name for file in self.files).cast(pa.string())

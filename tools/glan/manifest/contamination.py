@@ -4,6 +4,11 @@ from typing import Any, ClassVar
 
 from glan.manifest.common import Histogram, Manifest, Method, Model, Protocol
 
+MATCHES = "matches.parquet"
+ITEMS = "items.parquet"
+DECISIONS = "decisions.parquet"
+FLAGGED_ITEMS = "flagged-items.csv"
+
 
 class Line(Model):
     line: float
@@ -142,6 +147,11 @@ class AuditMethod(Method):
     parameters: dict[str, float]
     coverage: Coverage
     semantic: SemanticReport | None
+
+    def is_like(self, other: "AuditMethod") -> bool:
+        """Whether both judge a pair by the same rules."""
+        same_code = self.versions.get("glan-qna-kr") == other.versions.get("glan-qna-kr")
+        return same_code and self.protocol == other.protocol
 
 
 class Contamination(Manifest):

@@ -4,6 +4,9 @@ from typing import ClassVar, Literal
 
 from glan.manifest.common import Manifest, Method, Model, Protocol
 
+PAIRS = "duplicates.parquet"
+CLUSTERS = "clusters.parquet"
+
 
 class DedupMethod(Method):
     protocol: Protocol

@@ -1,17 +1,18 @@
 """What an audit and a dedup of this very source say about its rows."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from glan.digests import digest_of
-from glan.kernels.arrays import I64, Bools, marks_of, to_numpy
+from glan.kernels.arrays import I64, Bools, marks_of, to_arrow, to_numpy
 from glan.manifest.common import SourceInfo
-from glan.manifest.contamination import Contamination
+from glan.manifest.contamination import MATCHES, Contamination
 from glan.manifest.duplicates import Duplicates
-from glan.manifest.io import Manifests
+from glan.manifest.io import Manifests, table_digest
 from glan.text.texts import strings
 
 
@@ -27,12 +28,18 @@ def evidence_digest(audit: Contamination | None, duplicates: Duplicates | None) 
 
 @dataclass(frozen=True)
 class Leaks:
-    """An element for each row."""
-
+    pairs: pa.Table
+    """`benchmark`, `item` and `row` of each flagged row's first flag, in row order."""
+    # For each row:
     flagged: Bools
     in_question: Bools
     cleared: Bools
     """A person decided that the row is clean of some item."""
+
+    @property
+    def digest(self) -> str:
+        marked = (np.flatnonzero(marks).tolist() for marks in (self.in_question, self.cleared))
+        return digest_of(table_digest(self.pairs), *marked)
 
 
 @dataclass(frozen=True)
@@ -61,23 +68,32 @@ class Evidence:
     def digest(self) -> str:
         return evidence_digest(self.audit, self.duplicates)
 
+    @property
+    def flags_digest(self) -> str | None:
+        """Of the rows and their flags. Unlike `digest`, it stays when only scores change."""
+        if self.audit is None or self.leaks is None:
+            return None
+        return digest_of(self.audit.source.fingerprint, self.leaks.digest)
+
     def duplicate_tables(self) -> dict[str, pa.Table] | None:
         found = self.duplicates
         return {name: self.manifests.table(found, name) for name in found.tables} if found else None
 
+    @cached_property
     def leaks(self) -> Leaks | None:
         if self.audit is None:
             return None
-        rows, matches = self.audit.source.rows, self.manifests.table(self.audit, "matches.parquet")
+        rows, matches = self.audit.source.rows, self.manifests.table(self.audit, MATCHES)
 
         def rows_with(table: pa.Table, column: str, value: str) -> Bools:
             chosen = to_numpy(pc.is_in(table[column], strings([value])))
             return marks_of(to_numpy(table["row"])[chosen], rows)
 
         flagged = matches.filter(matches["flagged"])
-        is_decided = "decision" in matches.column_names
+        flagged_rows, firsts = np.unique(to_numpy(flagged["row"]), return_index=True)
         return Leaks(
-            marks_of(to_numpy(flagged["row"]), rows),
+            flagged.select(["benchmark", "item", "row"]).take(to_arrow(firsts)),
+            marks_of(flagged_rows, rows),
             rows_with(flagged, "field", "question"),
-            rows_with(matches, "decision", "clean") if is_decided else np.zeros(rows, np.bool_),
+            rows_with(matches, "decision", "clean"),
         )

@@ -13,16 +13,18 @@ import xxhash
 from pydantic import ValidationError
 
 from glan.errors import GlanError, first_problem, require
+from glan.manifest.addresses import without_addresses
 from glan.manifest.build import Build
+from glan.manifest.cleaned import Cleaned
 from glan.manifest.common import FORMAT, Manifest, SourceInfo
-from glan.manifest.contamination import Contamination
+from glan.manifest.contamination import FLAGGED_ITEMS, ITEMS, MATCHES, Contamination
 from glan.manifest.duplicates import Duplicates
-from glan.manifest.migration import from_format_1
+from glan.manifest.migration import from_format_1, items_of_format_1, matches_of_today
 from glan.manifest.stats import Stats
 from glan.tables.columnar import read_parquet
 
 Kind = TypeVar("Kind", bound=Manifest)
-KINDS: tuple[type[Manifest], ...] = (Stats, Duplicates, Contamination, Build)
+KINDS: tuple[type[Manifest], ...] = (Stats, Duplicates, Contamination, Build, Cleaned)
 
 
 def manifest_files(
@@ -42,11 +44,14 @@ def parquet_bytes(table: pa.Table) -> bytes:
 
 
 def table_digest(table: pa.Table) -> str:
-    """Of the values alone, so that another version of Parquet's writer changes nothing."""
+    """Of the values alone, so that another version of Parquet's writer changes nothing.
+
+    Addresses follow from the manifest's list of files, so they do not count.
+    """
     import pyarrow.csv
 
     sink = pa.BufferOutputStream()
-    pyarrow.csv.write_csv(table, sink)
+    pyarrow.csv.write_csv(without_addresses(table), sink)
     return xxhash.xxh3_64_hexdigest(sink.getvalue())
 
 
@@ -98,6 +103,11 @@ class Manifests:
             fault = "not a manifest"
         raise DamagedManifest(f"{place} is damaged ({fault}). Remove it and run `glan refresh`.")
 
+    def required(self, kind: type[Kind]) -> Kind:
+        if manifest := self.read(kind):
+            return manifest
+        raise GlanError(f"{self.label}/manifests/{kind.file} is missing. Run `glan refresh`.")
+
     def of(self, kind: type[Kind], source: SourceInfo) -> Kind | None:
         """The manifest, if it was made from these very rows."""
         manifest = self.read_if_sound(kind)
@@ -110,14 +120,16 @@ class Manifests:
         return None
 
     def table(self, manifest: Duplicates | Contamination, name: str) -> pa.Table:
+        if isinstance(manifest, Contamination) and name == ITEMS and name not in manifest.tables:
+            return items_of_format_1(manifest, self.text(f"manifests/{FLAGGED_ITEMS}"))
         path = self.find(f"manifests/{name}")
         try:
             table = read_parquet(path) if path else None
         except (pa.ArrowException, OSError):
             table = None
         require(
-            table is not None and table_digest(table) == manifest.tables[name],
+            table is not None and table_digest(table) == manifest.tables.get(name),
             f"{self.label}/manifests/{name} is missing, or is not the one that {manifest.file} "
             "describes. Run `glan refresh`.",
         )
-        return table
+        return matches_of_today(table) if name == MATCHES else table

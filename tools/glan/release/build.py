@@ -1,85 +1,85 @@
 """The configs' files and build.json."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from contextlib import ExitStack
 from itertools import count, groupby
 from math import ceil
-from typing import Any, NamedTuple
 
 import numpy as np
 
-from glan.corpus.sweep import Swept, sweep
-from glan.errors import GlanError, require
-from glan.kernels.arrays import I64, to_numpy
-from glan.manifest.build import REMOVED, Build, Config, File, Split
+from glan.corpus.mixture import Corpus
+from glan.corpus.options import Sampling
+from glan.corpus.sweep import Scan, Swept
+from glan.errors import require, some_of
+from glan.kernels.arrays import I64
+from glan.manifest.build import Build, Config, File, Split
 from glan.manifest.common import Method, SourceInfo, versions
 from glan.manifest.contamination import Contamination
-from glan.manifest.evidence import Evidence
+from glan.manifest.duplicates import Duplicates
 from glan.manifest.io import manifest_files
-from glan.options import flag
-from glan.release.cards import write_cards
 from glan.release.folder import Release
-from glan.release.plans import Plans, plan_configs
-from glan.release.removed import examples_of, write_removed
-from glan.shape.configs import CONFIGS, recipe_named
-from glan.shape.options import ShapeOptions
+from glan.release.plans import Plans, own_dedup, plan_configs
+from glan.release.removed import Removed, examples_of, remove_lines, write_removed
+from glan.release.steps import SkippableStep
+from glan.release.wanted import Wanted
+from glan.shape.configs import CONFIGS
 from glan.shape.select import Plan, Survey
-from glan.shape.shaper import Shaper
 from glan.shape.stream import SplitStream
-from glan.tables.columnar import read_parquet
 from glan.tables.parquet import SplitWriter
 
 FILE_ROWS = 100_000
 _FILES_PER_CONFIG = 4
 """A larger corpus gets larger files, since the Hub advises under 100 in one commit."""
-_LOCAL_FILES = {"domain_map", "tag_map"}
 
 
-class Wanted(NamedTuple):
-    """The configs that a command asks for."""
+class BuildStep(SkippableStep[Build]):
+    name = "build"
+    rests_on = ("dedup", "audit")
 
-    shapers: list[Shaper]
-    flags: dict[str, dict[str, Any]]
-    """What each was given."""
-    shared_flags: dict[str, Any] | None
-    """What all were given at once. None if they were named, or each has its own."""
-    are_named: bool
-    """Then the source's other configs stay, and one that cannot be made is an error."""
+    def __init__(
+        self,
+        release: Release,
+        corpus: Corpus,
+        sampling: Sampling,
+        wanted: Wanted,
+        follows_dedup: bool = False,
+    ) -> None:
+        super().__init__(release, corpus, sampling)
+        self._wanted = wanted
+        self._follows_dedup = follows_dedup
+
+    def inputs(self) -> object:
+        evidence = (f"manifests/{kind.file}" for kind in (Contamination, Duplicates))
+        return [
+            [(shaper.recipe.name, shaper.described()) for shaper in self._wanted.shapers],
+            list(map(self.release.files.get, evidence)),
+        ]
+
+    def stored(self) -> Build:
+        return self.release.manifests.required(Build)
+
+    def start(self) -> list[Scan]:
+        self._survey = Survey(self._wanted.shapers)
+        needs_clusters = any(shaper.recipe.needs_clusters for shaper in self._wanted.shapers)
+        is_needed = needs_clusters and not self._follows_dedup
+        self._dedup = own_dedup(self.corpus, is_needed, self.release.manifests)
+        return [self._survey, *filter(None, [self._dedup])]
+
+    def write(self, swept: Swept) -> Build:
+        release, seed = self.release, self.sampling.seed
+        before = release.manifests.read_if_sound(Build)
+        plans = plan_configs(self._survey, swept, release.manifests, self._dedup, seed)
+        build = _write_configs(release, swept, plans, self._wanted, seed)
+        for name in plans.made:
+            release.notes.configs[name] = self._wanted.places(name, release.root)
+        if before and (gone := [name for name in before.configs if name not in build.configs]):
+            release.notify(f"Removed the configs that this command did not build: {some_of(gone)}.")
+        return build
 
 
-def _wanted(
-    options: Mapping[str, ShapeOptions], shared: ShapeOptions | None, are_named: bool
-) -> Wanted:
-    shapers = [Shaper(CONFIGS[name].with_options(own)) for name, own in options.items()]
-    flags = {name: own.as_flags() for name, own in options.items()}
-    return Wanted(shapers, flags, shared.as_flags() if shared else None, are_named)
-
-
-def wanted_configs(names: Sequence[str], options: ShapeOptions) -> Wanted:
-    """Named configs take every option. With none named, each takes those that fit it."""
-    recipes = [recipe_named(name) for name in names] or list(CONFIGS.values())
-    require(
-        not options.given or not all(recipe.is_raw for recipe in recipes),
-        f"raw is the source as it is, so it takes no {flag(next(iter(options.given), ''))}.",
-    )
-    own = {r.name: options if names and not r.is_raw else r.fitting(options) for r in recipes}
-    return _wanted(own, None if names else options, bool(names))
-
-
-def configs_as_built(build: Build, names: Sequence[str], are_named: bool) -> Wanted:
-    """With the flags that they were built with. Raises if those name a local file."""
-    flags = {name: build.configs[name].flags if name in build.configs else {} for name in names}
-    for name, own in flags.items():
-        for option in sorted(own.keys() & _LOCAL_FILES):
-            raise GlanError(f"{name} was built with {flag(option)}. Give that file again.")
-    shared = None if are_named or build.flags is None else ShapeOptions(**build.flags)
-    return _wanted({name: ShapeOptions(**own) for name, own in flags.items()}, shared, are_named)
-
-
-def write_configs(
+def _write_configs(
     release: Release, swept: Swept, plans: Plans, wanted: Wanted, seed: int
-) -> list[str]:
-    """Stage the planned configs and their manifests, and name the files."""
+) -> Build:
     source = swept.info
     for name, reason in plans.left_out.items():
         require(not wanted.are_named, f"{name} cannot be made: {reason}.")
@@ -92,7 +92,7 @@ def write_configs(
         ids = np.concatenate(list(plan.splits.values()))
         configs[name] = Config(
             options=plan.shaper.described(),
-            flags=wanted.flags[name],
+            flags=wanted.given[name].as_flags(),
             seed=seed,
             columns=plan.schema.names,
             json_columns=plan.json_columns,
@@ -109,27 +109,29 @@ def write_configs(
     left_out = earlier.left_out if earlier else plans.left_out
     is_unchanged = earlier and all(
         n in earlier.configs
-        and earlier.configs[n].flags == wanted.flags[n]
+        and earlier.configs[n].flags == configs[n].flags
         and earlier.method.seed == seed
         for n in plans.made
     )
+    shared = wanted.shared.as_flags() if wanted.shared else None
     build = Build(
         source=source,
         method=Method(seed=seed, versions=versions("pyarrow")),
-        flags=earlier.flags if earlier and is_unchanged else wanted.shared_flags,
+        flags=earlier.flags if earlier and is_unchanged else shared,
         configs={name: configs[name] for name in CONFIGS if name in configs},
         left_out={name: why for name, why in left_out.items() if name not in configs},
     )
-    write_removed(
-        release, source, {n: plan.rules for n, plan in plans.made.items()}, [*kept, "clean"]
-    )
-    return [REMOVED, *_write_manifest(release, build)]
+    removed = {name: Removed(plan.rules, plan.flagged_as) for name, plan in plans.made.items()}
+    write_removed(release, source, removed, plans.leaks)
+    write_build(release, build)
+    return build
 
 
-def _write_manifest(release: Release, build: Build) -> list[str]:
-    paths = [file.path for file in build.files()]
-    release.remove_others("data/", paths)
-    return release.write_all(manifest_files(build)) + paths
+def write_build(release: Release, build: Build) -> None:
+    """The manifest. The files and lines of any config that it lacks go."""
+    release.remove("data/", but=[file.path for file in build.files()])
+    remove_lines(release, CONFIGS.keys() - build.configs.keys())
+    release.write_all(manifest_files(build))
 
 
 def require_one_test_set(kept: Mapping[str, Config], held_out: set[str | None]) -> None:
@@ -202,60 +204,3 @@ def _write_splits(
         }
         for name, splits in files.items()
     }
-
-
-def update_after_audit(release: Release, swept: Swept, audit: Contamination) -> None:
-    """A stored config that drops leaks must not load with rows that are now flagged.
-
-    It is built again. Where that cannot be done and it may hold such rows, it is withdrawn.
-    """
-    build, evidence = (
-        release.manifests.read_if_sound(Build),
-        Evidence.of(release.manifests, swept.info),
-    )
-    stale = (
-        [n for n, c in build.configs.items() if c.evidence not in (None, evidence.digest)]
-        if build
-        else []
-    )
-    if not build or not stale:
-        return
-    is_same = build.source.has_rows_of(swept.info)
-    withdrawn = {}
-    for name in stale:
-        try:
-            require(is_same, "The rows have changed.")
-            wanted, seed = configs_as_built(build, [name], are_named=True), build.configs[name].seed
-            survey = Survey(wanted.shapers)
-            again = sweep(swept.corpus, [survey], "Choosing rows")
-            again = again.with_info(swept.info)
-            write_configs(
-                release,
-                again,
-                plan_configs(survey, again, release.manifests, None, seed),
-                wanted,
-                seed,
-            )
-            release.notify(f"{name} was built again, to follow this audit.")
-        except GlanError as error:
-            if audit.flagged_rows and (
-                not is_same or _holds_flagged_rows(release, build.configs[name], audit)
-            ):
-                withdrawn[name] = "an audit flagged rows that it may hold. Run `glan refresh`"
-                release.notify(f"{name} was withdrawn, since it may hold flagged rows. {error}")
-    build = release.manifests.read(Build) or build
-    configs = {name: config for name, config in build.configs.items() if name not in withdrawn}
-    _write_manifest(
-        release,
-        build.model_copy(update={"configs": configs, "left_out": build.left_out | withdrawn}),
-    )
-    write_cards(release, only=build.source)
-
-
-def _holds_flagged_rows(release: Release, config: Config, audit: Contamination) -> bool:
-    matches = release.manifests.table(audit, "matches.parquet")
-    flagged = to_numpy(matches["row"])[to_numpy(matches["flagged"])]
-    paths = (release.find(path) for split in config.splits.values() for path in split.paths())
-    return any(
-        np.isin(to_numpy(read_parquet(path, ["id"])["id"]), flagged).any() for path in paths if path
-    )

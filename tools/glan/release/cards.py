@@ -1,9 +1,10 @@
 """A release's cards, plots and facts as files."""
 
 from glan.card.facts import FACTS
-from glan.card.rendering import Card
+from glan.card.readme import Readme
+from glan.card.rendering import CARDS, Card
+from glan.manifest.build import Build
 from glan.manifest.common import SourceInfo
-from glan.manifest.io import KINDS
 from glan.release.folder import Release
 
 
@@ -22,7 +23,7 @@ def write_cards(release: Release, only: SourceInfo | None = None) -> list[str]:
     for plot in card.plots.values():
         if plot.path in stale:
             release.write(plot.path, plot.png())
-    release.remove_others("assets/", [plot.path for plot in card.plots.values()])
+    release.remove("assets/", but=[plot.path for plot in card.plots.values()])
     return stale
 
 
@@ -32,8 +33,19 @@ def store_facts(release: Release, data: bytes | None) -> None:
         release.write(FACTS, data)
 
 
-def drop_facts_of_another(release: Release, source: SourceInfo) -> None:
-    """A corpus of another name and other rows must not inherit the last one's author or licence."""
-    earlier = next(filter(None, map(release.manifests.read_if_sound, KINDS)), None)
-    if earlier and earlier.source.name != source.name and not earlier.source.has_rows_of(source):
-        release.remove_others(FACTS, [])
+def follow_manifests(release: Release, source: SourceInfo, is_wanted: bool) -> None:
+    """A folder's card stays true to its manifests. It describes the rows that the configs hold."""
+    if is_wanted or _has_our_card(release):
+        build = release.manifests.read_if_sound(Build)
+        if write_cards(release, only=build.source if build else source) and not is_wanted:
+            release.notify("The card was rendered again, to follow the manifests.")
+
+
+def _has_our_card(release: Release) -> bool:
+    path = release.find(CARDS["en"])
+    return path is not None and b"<!-- glan:begin" in path.read_bytes()
+
+
+def has_licence(release: Release) -> bool:
+    name = CARDS["en"]
+    return bool(Readme.parse(name, release.manifests.text(name)).keys().get("license"))

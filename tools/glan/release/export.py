@@ -15,8 +15,6 @@ from glan.kernels.arrays import single
 from glan.tables.parquet import GROUP_ROWS, parquet_writer
 from glan.text.texts import Texts
 
-EXPORT_SUFFIXES = (".jsonl", ".parquet")
-
 
 def output_file(path: Path, corpus: Corpus) -> AbstractContextManager[Path]:
     """A draft for the file, which must neither be a source nor be read as one next time."""

@@ -11,7 +11,6 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from itertools import count
 from pathlib import Path
-from typing import Any
 
 from filelock import FileLock, Timeout
 
@@ -19,15 +18,17 @@ from glan.card.rendering import CARDS
 from glan.digests import sha256
 from glan.errors import GlanError, require
 from glan.files import RECORD, flush, read_record, record_bytes, write_bytes
+from glan.manifest.cleaned import CLEANED
 from glan.manifest.io import Manifests
+from glan.release.notes import NOTES, Notes, StepNotes
 from glan.runtime import Reporting, Runtime
 
-_STEPS = ".glan/steps.json"
 _JOURNAL = ".glan/commit.json"
 _STAGE = ".glan/stage"
 _EDITED = ".glan/edited"
-_OUR_FOLDERS = ("data/", "manifests/", "assets/", "review/", "cleaned/")
-_SHARED = (*CARDS.values(), RECORD, _STEPS, ".glan/.gitignore")
+_WAS_EDITED = "was edited since glan wrote it"
+_OUR_FOLDERS = ("data/", "manifests/", "assets/", "review/", CLEANED)
+_SHARED = (*CARDS.values(), RECORD, NOTES, ".glan/.gitignore")
 """Not in the record. The user owns what lies outside our markers in a card."""
 
 
@@ -42,19 +43,31 @@ class Release:
         self, root: Path, sources: Iterable[Path] = (), reporting: Reporting | None = None
     ) -> None:
         self.root, self.scratch = root, root / _STAGE
-        self.notify = (reporting or Reporting()).notify
-        self._edited: set[str] = set()
+        self._notify = (reporting or Reporting()).notify
+        self._notices: list[str] = []
+        self._to_keep: dict[str, str] = {}
+        """Files to copy aside before they go, each with the reason."""
+        self._recorded: set[str] = set()
         self._sources = {path.resolve() for path in sources}
-        self._staged: list[str] = []
+        self._staged: dict[str, None] = {}
         self._removed: set[str] = set()
         self.files = read_record(self.find(RECORD))
-        self._steps: dict[str, Any] = {}
-        with suppress(OSError, ValueError):  # without it, no step is skipped
-            self._steps = dict(json.loads((root / _STEPS).read_bytes()))
+        self.notes = Notes.read(root)
+
+    def notify(self, notice: str) -> None:
+        """It is said after the commit, since until then a failure would make it untrue."""
+        self._notices.append(notice)
 
     @property
     def manifests(self) -> Manifests:
         return Manifests(str(self.root), self.find)
+
+    @property
+    def committed(self) -> Manifests:
+        """As they were before this command."""
+        return Manifests(
+            str(self.root), lambda n: path if (path := self.root / n).is_file() else None
+        )
 
     def find(self, name: str) -> Path | None:
         path = (self.scratch if name in self._staged else self.root) / name
@@ -81,15 +94,16 @@ class Release:
     def adopt(self, name: str, draft: Path, digest: str) -> None:
         """Stage a finished file from the scratch folder."""
         target, shared = self.root / name, name in _SHARED
+        is_ours = shared or name in self.files or name in self._removed
         self._removed.discard(name)
         present = sha256(target) if name not in self._staged and target.is_file() else None
         if present == digest:
             draft.unlink()
         else:
             if present and self.files.get(name, present) != present:
-                self._edited.add(name)
+                self._to_keep[name] = _WAS_EDITED
             require(
-                shared or name in self.files or not os.path.lexists(target),
+                is_ours or not os.path.lexists(target),
                 f"{target} exists, and glan did not write it. Move it, or choose another --out.",
             )
             require(not target.is_dir(), f"{target} is a folder. Move it, or choose another --out.")
@@ -100,46 +114,67 @@ class Release:
             self._spare_source(target)
             (self.scratch / name).parent.mkdir(parents=True, exist_ok=True)
             draft.replace(self.scratch / name)
-            self._staged += [name] * (name not in self._staged)
+            self._staged[name] = None
         if not shared:
+            self._recorded.add(name)
             self.files[name] = digest
 
-    def remove_others(self, folder: str, kept: Iterable[str]) -> None:
-        """Remove our files under a folder, except these."""
-        for name in {name for name in self.files if name.startswith(folder)} - set(kept):
+    def remove(self, place: str, but: Iterable[str] = ()) -> list[str]:
+        """Remove one of our files, or those under a folder that ends in a slash. Returns them."""
+        below = place if place.endswith("/") else f"{place}/"
+        names = sorted({n for n in self.files if n == place or n.startswith(below)} - set(but))
+        for name in names:
             self._spare_source(self.root / name)
             if self.find(name) and not self.is_intact(name):
-                self._edited.add(name)
+                self._to_keep[name] = _WAS_EDITED
             del self.files[name]
             self._removed.add(name)
+        return names
+
+    def set_aside(self, name: str, reason: str) -> None:
+        """Remove a file that no command can compute again, and keep a copy."""
+        if self.find(name) and self.remove(name):
+            self._to_keep[name] = reason
+
+    @contextmanager
+    def recording(self) -> Iterator[set[str]]:
+        """Yields the names of the files that the block writes."""
+        self._recorded = set()
+        yield self._recorded
+        self._recorded = set()
+
+    def require_sources_are_not_ours(self) -> None:
+        """Results for a config or a cleaned file would replace those that it was made from."""
+        for name in self.files:
+            if name.startswith(("data/", CLEANED)):
+                self._spare_source(self.root / name)
 
     def _spare_source(self, path: Path) -> None:
         require(path.resolve() not in self._sources, f"{path} is the source. Choose another --out.")
 
     def is_current(self, step: str, key: str, runtime: Runtime) -> bool:
         """Whether the step last ran on these inputs, and its files are as it left them."""
-        last = self._steps.get(step, {})
-        recorded = last.get("key") == key and last["files"].items() <= self.files.items()
-        return recorded and all(runtime.map(self.is_intact, last["files"]))
+        last = self.notes.steps.get(step)
+        if last is None or last.key != key or not last.files.items() <= self.files.items():
+            return False
+        return all(runtime.map(self.is_intact, last.files))
 
     def finish_step(self, step: str, key: str, names: Iterable[str]) -> None:
-        self._steps[step] = {"key": key, "files": {name: self.files[name] for name in names}}
+        files = {name: self.files[name] for name in sorted(names) if name in self.files}
+        self.notes.steps[step] = StepNotes(key=key, files=files)
 
-    def _keep_edited(self) -> None:
-        """A file of ours that the user changed is set aside before it is replaced or removed."""
-        for name in sorted(self._edited):
+    def _keep_copies(self) -> None:
+        for name, reason in sorted(self._to_keep.items()):
             places = (self.root / _EDITED / str(number) / name for number in count(1))
             copy = next(place for place in places if not place.exists())
             copy.parent.mkdir(parents=True, exist_ok=True)
             shutil.copy2(self.root / name, copy)
-            self.notify(
-                f"{self.root / name} was edited since glan wrote it. Your copy is now {copy}"
-            )
+            self.notify(f"{self.root / name} {reason}. Your copy is now {copy}")
 
     def commit(self) -> None:
-        self._keep_edited()
+        self._keep_copies()
         self.write(RECORD, record_bytes(self.files))
-        self.write(_STEPS, json.dumps(self._steps).encode())
+        self.write(NOTES, self.notes.to_bytes())
         self.write(".glan/.gitignore", b"*\n!files.json\n")
         # Data files have new names, so a reader sees the old release until the README moves.
         moves = sorted(
@@ -148,21 +183,30 @@ class Release:
         journal = {"moves": moves, "removals": sorted(self._removed)}
         write_bytes(self.root / _JOURNAL, json.dumps(journal).encode())
         _roll_forward(self.root)
-        self._staged, self._removed, self._edited = [], set(), set()
+        self._staged.clear()
+        self._removed.clear()
+        self._to_keep.clear()
+        for notice in self._notices:
+            self._notify(notice)
 
 
 def _roll_forward(root: Path) -> None:
     if not (root / _JOURNAL).exists():
         return
-    journal = json.loads((root / _JOURNAL).read_bytes())
-    for name in journal["moves"]:
+    try:
+        journal = json.loads((root / _JOURNAL).read_bytes())
+        moves, removals = (list(map(str, journal[key])) for key in ("moves", "removals"))
+    except (ValueError, KeyError, TypeError) as error:
+        raise GlanError(f"{root / _JOURNAL} is damaged. Write to a new folder.") from error
+    for name in moves:
         if (is_release_path(name) or name in _SHARED) and (root / _STAGE / name).exists():
             (root / name).parent.mkdir(parents=True, exist_ok=True)
             (root / _STAGE / name).replace(root / name)
-    for name in filter(is_release_path, journal["removals"]):
+    for name in filter(is_release_path, removals):
         (root / name).unlink(missing_ok=True)
         with suppress(OSError):  # it still holds files
-            (root / name).parent.rmdir()
+            for folder in Path(name).parents[:-1]:
+                (root / folder).rmdir()
     (root / _JOURNAL).unlink()
 
 

@@ -1,7 +1,6 @@
 """From a survey to plans, with the audit and the duplicates that they rest on."""
 
-from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import pyarrow as pa
 
@@ -11,8 +10,9 @@ from glan.dedup.options import DedupOptions
 from glan.dedup.scan import DedupScan
 from glan.errors import GlanError
 from glan.manifest.duplicates import Duplicates
-from glan.manifest.evidence import Evidence
+from glan.manifest.evidence import Evidence, Leaks
 from glan.manifest.io import Manifests
+from glan.options import Place
 from glan.shape.select import Plan, Survey, make_plans, obstacle
 from glan.shape.shaper import Shaper
 from glan.tables.source import open_listing
@@ -28,20 +28,18 @@ class Plans(NamedTuple):
     left_out: dict[str, str]
     """The reason for each config that cannot be made."""
     evidence: Evidence
+    leaks: Leaks | None
 
 
-def manifests_of(corpus: Corpus, release: Any = None) -> Manifests | None:
+def manifests_of(corpus: Corpus, release: Place | None = None) -> Manifests | None:
     """Those of `release`, or else a lone source's own."""
     own = corpus.sources[0].listing if len(corpus.sources) == 1 else None
     listing = own if release is None else open_listing(release)
     return Manifests(listing.label, listing.find) if listing else None
 
 
-def own_dedup(
-    corpus: Corpus, shapers: Sequence[Shaper], manifests: Manifests | None
-) -> DedupScan | None:
-    """If no manifest will give the duplicates that a config needs, the survey's read finds them."""
-    is_needed = any(shaper.recipe.needs_clusters for shaper in shapers)
+def own_dedup(corpus: Corpus, is_needed: bool, manifests: Manifests | None) -> DedupScan | None:
+    """If no manifest will give the duplicates that are needed, the same sweep finds them."""
     is_expected = manifests is not None and manifests.has(Duplicates)
     return DedupScan(corpus, DedupOptions(), 0) if is_needed and not is_expected else None
 
@@ -71,14 +69,16 @@ def plan_configs(
     recipes = [shaper.recipe for shaper in survey.shapers if shaper.recipe.name not in left_out]
     needs_clusters = any(recipe.needs_clusters for recipe in recipes)
     duplicates = duplicates_of(swept, evidence, dedup) if needs_clusters else None
-    leaks = evidence.leaks() if any(recipe.options.drop_leaks for recipe in recipes) else None
+    leaks = evidence.leaks if any(recipe.options.drop_leaks for recipe in recipes) else None
     plans = make_plans(survey, [recipe.name for recipe in recipes], source, leaks, duplicates, seed)
     for name, plan in plans.items():
         if not plan.splits:
             removed = ", ".join(f"{rule} {rows:,}" for rule, rows in plan.removed.items())
             advice = ". --format messages in a .jsonl file holds most" * ("format" in plan.removed)
             left_out[name] = f"its rules remove every row ({removed}){advice}"
-    return Plans({name: plan for name, plan in plans.items() if plan.splits}, left_out, evidence)
+    return Plans(
+        {name: plan for name, plan in plans.items() if plan.splits}, left_out, evidence, leaks
+    )
 
 
 def plan_one(
@@ -86,7 +86,7 @@ def plan_one(
 ) -> tuple[Swept, Plan]:
     survey, dedup, name = (
         Survey([shaper]),
-        own_dedup(corpus, [shaper], manifests),
+        own_dedup(corpus, shaper.recipe.needs_clusters, manifests),
         shaper.recipe.name,
     )
     swept = sweep(corpus, [survey, *filter(None, [dedup])], "Choosing rows")

@@ -11,7 +11,9 @@ from glan.digests import sha256
 from glan.errors import require
 from glan.files import RECORD, read_record, record_bytes
 from glan.manifest.build import Build, Config
+from glan.manifest.cleaned import Cleaned
 from glan.manifest.common import Method, versions
+from glan.manifest.contamination import DECISIONS
 from glan.manifest.evidence import evidence_digest
 from glan.manifest.io import Manifests, manifest_files
 from glan.release.build import require_one_test_set
@@ -22,8 +24,7 @@ from glan.runtime import Runtime
 from glan.shape.configs import CONFIGS
 from glan.tables.layout import Listing
 
-_DECISIONS = "manifests/decisions.parquet"
-_IRREPLACEABLE = (FACTS, _DECISIONS)
+_IRREPLACEABLE = (FACTS, f"manifests/{DECISIONS}")
 """No command can compute these again."""
 
 
@@ -163,6 +164,7 @@ def plan_push(release: Release, repo: str, card_only: bool, runtime: Runtime) ->
         for name in release.files
         if name.startswith(("manifests/", "assets/")) and release.find(name)
     }
+    wanted.pop(f"manifests/{Cleaned.file}", None)  # its files are not pushed
     wanted |= manifest_files(build)
     digests = {name: sha256(content) for name, content in wanted.items()}
     digests |= {file.path: file.sha256 for file in build.files()}

@@ -134,8 +134,8 @@ class Recipe:
 
     @property
     def is_for_training(self) -> bool:
-        """raw and `glan clean` give rows back as they came."""
-        return not (self.is_raw or self.name == "clean")
+        """raw gives rows back as they came."""
+        return not self.is_raw
 
     @property
     def is_raw(self) -> bool:

@@ -8,22 +8,21 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from glan.corpus.answers import unfinished_rows
 from glan.corpus.batch import Batch
-from glan.corpus.repeats import first_rows, repeat_keys
 from glan.digests import digest_of
-from glan.kernels.arrays import I8, I64, U8, U64, Bools, marks_of, to_numpy
+from glan.kernels.arrays import I8, I64, U8, Bools, marks_of, to_numpy
 from glan.manifest.common import SourceInfo
+from glan.manifest.duplicates import CLUSTERS, PAIRS
 from glan.manifest.evidence import Leaks, cluster_labels
 from glan.shape.clip import Cut
 from glan.shape.columns import Types, merge_types, types_of
+from glan.shape.drops import Compared, Rule, Signs, counts_by_rule, drop_by_comparison, remove
 from glan.shape.options import BUCKETS, TEST_SHARE, Recipe
 from glan.shape.schema import schema_of
-from glan.shape.shaper import RULES, Decisions, Rule, Shaper, remove
+from glan.shape.shaper import Decisions, Shaper
 from glan.shape.splits import held_out, in_giant_cluster, stratified
 from glan.shape.turns import Trait
 from glan.tables.splits import SPLITS
-from glan.text.endings import Endings
 
 TRAIN, VALIDATION, TEST = range(len(SPLITS))
 
@@ -42,6 +41,8 @@ class Plan:
     untranslated: list[str]
     cuts: dict[int, Cut]
     trimmed_rows: int
+    flagged_as: I64
+    """For each row that is left out as a leak, the flagged row: itself, or one that it repeats."""
     # For each row of the source:
     rules: U8
     clipped: Bools
@@ -54,28 +55,24 @@ class Plan:
 
     @property
     def removed(self) -> dict[str, int]:
-        counts = np.bincount(self.rules, minlength=len(RULES)).tolist()
-        return {rule: count for rule, count in zip(RULES[1:], counts[1:], strict=True) if count}
+        return counts_by_rule(self.rules)
 
 
 class _Partial(NamedTuple):
     decisions: list[Decisions]
     types: Types
     levels: I64 | None
-    keys: U64 | None
-    endings: Endings | None
+    signs: Signs
 
 
 def _scan(shapers: Sequence[Shaper], batch: Batch) -> _Partial:
     recipes = [shaper.recipe for shaper in shapers]
     options = [recipe.options for recipe in recipes]
-    needs_keys = any(o.drop_repeats or o.drop_near or o.drop_leaks for o in options)
     return _Partial(
         [shaper.decide(batch) for shaper in shapers],
         types_of(batch),
         to_numpy(batch.roles.level) if any(recipe.holds_out for recipe in recipes) else None,
-        repeat_keys(batch) if needs_keys else None,
-        batch.faults.endings if any(o.drop_unfinished for o in options) else None,
+        Signs.of(batch, options, with_prompts=any(each.drop_leaks for each in options)),
     )
 
 
@@ -112,13 +109,9 @@ class _Corpus(NamedTuple):
     """What all the configs of one survey share. An array is empty if none needs it."""
 
     source: SourceInfo
-    own_splits: I8
+    compared: Compared
     levels: I64
-    groups: I64
-    """Each row's first repeat."""
-    unfinished: Bools
     clusters: I64
-    pairs: pa.Table | None
 
 
 def make_plans(
@@ -132,17 +125,11 @@ def make_plans(
     """A plan for each named config of the survey. One that drops leaks needs `leaks`."""
     partials, nothing = [partial for _, partial in survey.partials], np.empty(0, np.int64)
     levels = [p.levels for p in partials if p.levels is not None]
-    keys = [p.keys for p in partials if p.keys is not None]
-    endings = [p.endings for p in partials if p.endings is not None]
-    own = [SPLITS.index(file.split) for file in source.files]
     corpus = _Corpus(
         source,
-        np.repeat(np.array(own, np.int8), [file.rows for file in source.files]),
+        Compared.of([p.signs for p in partials], source, duplicates[PAIRS] if duplicates else None),
         np.concatenate([nothing, *levels]) * ("level" in source.roles),
-        first_rows(np.concatenate(keys)) if keys else nothing,
-        unfinished_rows(endings, source) if endings else nothing > 0,
-        cluster_labels(source.rows, duplicates["clusters.parquet"]) if duplicates else nothing,
-        duplicates["duplicates.parquet"] if duplicates else None,
+        cluster_labels(source.rows, duplicates[CLUSTERS]) if duplicates else nothing,
     )
     return {
         shaper.recipe.name: _plan(survey, index, corpus, leaks, seed)
@@ -161,16 +148,13 @@ def _plan(survey: Survey, index: int, corpus: _Corpus, leaks: Leaks | None, seed
         np.concatenate([d[column] for _, d in parts]) for column in range(4)
     )
     cuts = {first + row: cut for first, decided in parts for row, cut in decided.cuts.items()}
+    flagged_as = np.full(len(rules), -1)
     if leaks and options.drop_leaks:
-        remove(rules, Rule.LEAK, _leaked(leaks, corpus.groups, recipe))
-    if options.drop_unfinished:
-        remove(rules, Rule.UNFINISHED, corpus.unfinished)
+        flagged_as = _flagged_as(leaks, corpus.compared.groups)
+        remove(rules, Rule.LEAK, flagged_as >= 0)
     if recipe.bucketed:  # its splits are all for training
-        remove(rules, Rule.SOURCE_SPLIT, corpus.own_splits != TRAIN)
-    if options.drop_repeats:
-        remove(rules, Rule.REPEAT, _repeats(rules == Rule.KEPT, corpus))
-    if options.drop_near:
-        remove(rules, Rule.NEAR, _near_a_kept_row(rules == Rule.KEPT, corpus))
+        remove(rules, Rule.SOURCE_SPLIT, corpus.compared.own_splits != TRAIN)
+    drop_by_comparison(rules, corpus.compared, options)
     splits, held_digest = _splits(recipe, rules, corpus, buckets, domains, seed)
     kept = rules == Rule.KEPT
     present = Trait(int(np.bitwise_or.reduce(traits[kept]))) | (
@@ -188,6 +172,7 @@ def _plan(survey: Survey, index: int, corpus: _Corpus, leaks: Leaks | None, seed
         sorted(set().union(*(decided.untranslated for _, decided in parts))),
         cuts,
         int(np.count_nonzero(traits[kept] & Trait.END_TOKEN)),
+        flagged_as[rules == Rule.LEAK],
         rules,
         marks_of(np.array(list(cuts), np.int64), len(rules)) & kept,
         buckets,
@@ -195,32 +180,16 @@ def _plan(survey: Survey, index: int, corpus: _Corpus, leaks: Leaks | None, seed
     )
 
 
-def _leaked(leaks: Leaks, groups: I64, recipe: Recipe) -> Bools:
-    """For training, a flagged question also removes its repeats, or one would stand in for it."""
-    same_question = marks_of(groups[leaks.in_question], len(groups))[groups] & ~leaks.cleared
-    return leaks.flagged | same_question if recipe.is_for_training else leaks.flagged
+def _flagged_as(leaks: Leaks, groups: I64) -> I64:
+    """For each row, the flagged row that removes it, or -1.
 
-
-def _repeats(kept: Bools, corpus: _Corpus) -> Bools:
-    """All but the first kept row of each prompt. A source's own test row outranks its train row."""
-    ids = np.flatnonzero(kept)
-    ids = ids[np.argsort(-corpus.own_splits[ids], stable=True)]
-    return kept & ~marks_of(ids[np.unique(corpus.groups[ids], return_index=True)[1]], len(kept))
-
-
-def _near_a_kept_row(kept: Bools, corpus: _Corpus) -> Bools:
-    """In row order, so a row near only a dropped one stays. Pairs join repeats' first rows."""
-    assert corpus.pairs is not None
-    groups = corpus.groups
-    firsts, seconds = (groups[to_numpy(corpus.pairs[name])] for name in ("row_a", "row_b"))
-    is_kept = marks_of(groups[kept], len(kept))
-    live = np.flatnonzero((firsts != seconds) & is_kept[firsts] & is_kept[seconds])
-    live = live[np.argsort(seconds[live], stable=True)]
-    dropped: set[int] = set()
-    for first, second in zip(firsts[live].tolist(), seconds[live].tolist(), strict=True):
-        if first not in dropped:
-            dropped.add(second)
-    return marks_of(np.array(list(dropped), np.int64), len(kept))[groups]
+    A flagged question also removes its repeats, or one would stand in for it.
+    """
+    asking = np.flatnonzero(leaks.in_question)[::-1]
+    of_group = np.full(len(groups), -1)
+    of_group[groups[asking]] = asking
+    repeated = np.where(leaks.cleared, -1, of_group[groups])
+    return np.where(leaks.flagged, np.arange(len(groups)), repeated)
 
 
 def _splits(
@@ -233,7 +202,7 @@ def _splits(
     sides = (
         _sides(corpus, options.test_share or TEST_SHARE, seed)
         if recipe.holds_out
-        else corpus.own_splits
+        else corpus.compared.own_splits
     )
     splits = {name: ids[sides[ids] == index] for index, name in enumerate(SPLITS)}
     if options.stratify:
@@ -247,7 +216,7 @@ def _splits(
 
 def _sides(corpus: _Corpus, share: float, seed: int) -> I8:
     """The source's own splits stand, with their near duplicates. Else some rows are held out."""
-    own, clusters = corpus.own_splits, corpus.clusters
+    own, clusters = corpus.compared.own_splits, corpus.clusters
     furthest = np.zeros(len(own), np.int8)
     np.maximum.at(furthest, clusters[own != TRAIN], own[own != TRAIN])
     sides = np.where((own == TRAIN) & ~in_giant_cluster(clusters, share), furthest[clusters], own)

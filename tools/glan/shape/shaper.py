@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Callable
-from enum import IntEnum
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,6 +13,7 @@ from glan.digests import digest_of
 from glan.kernels.arrays import I8, I32, U8, Bools, to_arrow, to_numpy
 from glan.options import listed
 from glan.shape.clip import Cut, clip
+from glan.shape.drops import Rule, drop_faulty_answers, remove
 from glan.shape.maps import domain_named, read_domain_map, read_tag_map
 from glan.shape.options import BUCKET_EDGES, Recipe
 from glan.shape.tokens import TokenBudget, load_tokenizer
@@ -21,33 +21,6 @@ from glan.shape.turns import Trait, as_dicts, chat_of, has_empty_turn, refused_t
 from glan.text.labels import DOMAINS, UNMAPPED, label_key
 from glan.text.loops import first_repeats
 from glan.text.texts import TEXT, Texts, lengths, scalar
-
-
-class Rule(IntEnum):
-    """Why a row is left out. Where several apply, the first is given."""
-
-    KEPT = 0
-    LEVEL = 1
-    DOMAIN = 2
-    LEAK = 3
-    EMPTY = 4
-    LABELLED_FALSE = 5
-    SOURCE_SPLIT = 6
-    FORMAT = 7
-    REFUSAL = 8
-    LOOP = 9
-    UNFINISHED = 10
-    TOO_LONG = 11
-    REPEAT = 12
-    NEAR = 13
-    BALANCE = 14
-
-
-RULES = [rule.name.lower() for rule in Rule]
-
-
-def remove(rules: U8, rule: Rule, rows: Bools) -> None:
-    rules[rows & ((rules == Rule.KEPT) | (rules > rule))] = rule
 
 
 class Decisions(NamedTuple):
@@ -104,10 +77,7 @@ class Shaper:
             remove(rules, Rule.EMPTY, has_empty_turn(batch))
             remove(rules, Rule.LABELLED_FALSE, roles.is_rejected)
             remove(rules, Rule.FORMAT, traits & refused_traits(recipe.format, recipe.as_json) != 0)
-        if options.drop_refusals:
-            remove(rules, Rule.REFUSAL, batch.faults.refuses)
-        if options.drop_loops:
-            remove(rules, Rule.LOOP, batch.faults.loops)
+        drop_faulty_answers(rules, batch, options)
         is_measured = options.has_budget or recipe.bucketed
         sizes = lengths(batch.trimmed_answer[0]) if is_measured else np.zeros(batch.rows, np.int32)
         cuts = self._cuts(batch, sizes, rules == Rule.KEPT) if options.has_budget else {}

@@ -112,6 +112,12 @@ class Source:
         return self.listing.fetch("") if self.listing and not self.revision else None
 
     @property
+    def local_path(self) -> Path | None:
+        """Of its folder or its one file."""
+        file = None if self.listing else self.parts[0].file
+        return file.path if file else self.folder
+
+    @property
     def file_names(self) -> set[str]:
         return {part.file.name for part in self.parts if part.file}
 

@@ -49,6 +49,8 @@ class Benchmark:
     """The rows of the whole benchmark."""
     reading: Reading
     paper: dict[str, Any]
+    path: Path | None = None
+    """The local file or folder that `argument` names."""
 
     @cached_property
     def digests(self) -> U64:
@@ -117,16 +119,17 @@ def _load(wanted: Any, given: Layout) -> Iterator[Benchmark]:
             raise GlanError(f"{name} did not load. {error}{advice}") from error
         for each in loaded:
             pinned = f"{name}@{each.revision}" if each.revision else f"{name}={each.origin}"
-            yield replace(each, argument=pinned)
+            yield replace(each, argument=pinned, path=Path(named[2]) if named[2] else None)
     elif path.suffix.lower() in (".yaml", ".yml"):
         for name, entry in read_entries(path).items():
             loaded = list(_load_entry(name, entry, is_listed=False))
-            yield from (replace(each, argument=path.name) for each in loaded)
+            yield from (replace(each, argument=path.name, path=path) for each in loaded)
     elif path.exists():
         own = path.resolve().name
         plain = PurePath(own).stem if PurePath(own).suffix.lower() in COMPRESSIONS else own
         name = own if path.is_dir() else PurePath(plain).stem
-        yield from _load_entry(name, Entry(path=text, **dict(given)), is_listed=False)
+        entry = Entry(path=text, **dict(given))
+        yield from (replace(b, path=path) for b in _load_entry(name, entry, is_listed=False))
     else:
         require(
             "/" in text or path.suffix,

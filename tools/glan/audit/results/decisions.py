@@ -20,13 +20,16 @@ from glan.corpus.batch import Batch
 from glan.digests import quick_digest
 from glan.errors import GlanError, require, some_of
 from glan.kernels.arrays import U64, to_numpy
+from glan.manifest.common import SourceInfo
 from glan.options import Place
 from glan.tables.records import as_text, column_key
 from glan.tables.source import open_source
 from glan.tables.spreadsheet import unguarded
 
-DECISIONS = "decisions.parquet"
 _COLUMNS = ("benchmark", "item", "row", "verdict")
+_ADDRESS = ("source", "source_row")
+"""They may stand in for `row`."""
+_NO_ROW = -(1 << 62)
 
 
 class Decision(NamedTuple):
@@ -39,6 +42,17 @@ class Decision(NamedTuple):
     item_digest: str
     row_digest: str
     file_digest: str
+    source: str | None = None
+    source_row: int | None = None
+
+    @property
+    def position(self) -> tuple[str, int, str, str]:
+        """What a line without digests says."""
+        return self.benchmark, self.item, self.address, self.verdict
+
+    @property
+    def address(self) -> str:
+        return f"row {self.source_row} of {self.source}" if self.source else f"row {self.row}"
 
 
 class Line(NamedTuple):
@@ -52,7 +66,7 @@ def spelled(digest: int) -> str:
 
 
 class RowDigests:
-    """The scan that pinning needs."""
+    """The scan that gives each row's digest, by which a decision or a flag follows it."""
 
     def __init__(self) -> None:
         self.parts: list[U64] = []
@@ -71,10 +85,11 @@ def read_decisions(file: Place | None) -> list[Line]:
     path = Path(file).expanduser()
     require(path.is_file(), f"--decisions {file}: no such file.")
     lines, digest = [], quick_digest(path)
-    for shard in open_source(path).shards(frozenset(_COLUMNS)):
+    for shard in open_source(path).shards(frozenset(_COLUMNS + _ADDRESS)):
         records = shard.records()
         cells = {column_key(n): as_text(c).to_pylist() for n, c in records.columns.items()}
-        missing = [name for name in _COLUMNS if name not in cells]
+        given = {*cells, "row"} if cells.keys() >= set(_ADDRESS) else cells.keys()
+        missing = [name for name in _COLUMNS if name not in given]
         require(not (missing and records.rows), f"{file} lacks the column {some_of(missing)}.")
         for row, place in enumerate(shard.places(range(records.rows))):
             values = {name: (column[row] or "").strip() for name, column in cells.items()}
@@ -85,12 +100,54 @@ def read_decisions(file: Place | None) -> list[Line]:
 def _decision(place: str, values: dict[str, str], file_digest: str) -> Decision:
     verdict = values["verdict"].lower()
     require(verdict in VERDICTS, f"{place}: the verdict {verdict[:40]!r} must be leak or clean.")
-    try:
-        item, row = (int(values[name].removesuffix(".0")) for name in ("item", "row"))
-    except ValueError:
-        raise GlanError(f"{place}: item and row must be whole numbers.") from None
-    digests = (values.get(name, "").lower() for name in ("item_digest", "row_digest"))
-    return Decision(unguarded(values["benchmark"]), item, row, verdict, *digests, file_digest)  # type: ignore[call-arg]
+    has_address = all(values.get(name) for name in _ADDRESS)
+
+    def number(name: str) -> int:
+        try:
+            return int(values.get(name, "").removesuffix(".0"))
+        except ValueError:
+            raise GlanError(f"{place}: {name} must be a whole number.") from None
+
+    return Decision(
+        benchmark=unguarded(values["benchmark"]),
+        item=number("item"),
+        row=_NO_ROW if has_address and not values.get("row") else number("row"),
+        verdict=verdict,
+        item_digest=values.get("item_digest", "").lower(),
+        row_digest=values.get("row_digest", "").lower(),
+        file_digest=file_digest,
+        source=unguarded(values["source"]) if has_address else None,
+        source_row=number("source_row") if has_address else None,
+    )
+
+
+def _located(line: Line, source: SourceInfo) -> Line:
+    """With both `row` and the address. A line that has digests goes by those instead."""
+    place, decision = line
+    if decision.item_digest and decision.row_digest and decision.row != _NO_ROW:
+        return line
+    if decision.source is None or decision.source_row is None:
+        if not 0 <= decision.row < source.rows:
+            return line  # pinning reports it
+        name, source_row = source.address(decision.row)
+        return Line(place, decision._replace(source=name, source_row=source_row))
+    files = [file for file in source.files if file.name == decision.source] or [
+        file for file in source.files if file.name.endswith(f"/{decision.source}")
+    ]
+    require(
+        len(files) == 1,
+        f"{place}: the source must be one of {some_of(file.name for file in source.files)}.",
+    )
+    require(
+        0 <= decision.source_row < files[0].rows,
+        f"{place}: there is no {decision.address}. They count from 0 to {files[0].rows - 1}.",
+    )
+    row = files[0].first_row + decision.source_row
+    require(
+        decision.row in (_NO_ROW, row),
+        f"{place}: {decision.address} is row {row} of the corpus, not {decision.row}. Give one.",
+    )
+    return Line(place, decision._replace(row=row))
 
 
 def decisions_table(decisions: Sequence[Decision]) -> pa.Table:
@@ -140,26 +197,34 @@ class Decided(NamedTuple):
 
 
 def decide(
-    findings: Findings, stored: list[Decision], lines: list[Line], row_digests: U64
+    findings: Findings,
+    stored: list[Decision],
+    lines: list[Line],
+    row_digests: U64,
+    source: SourceInfo,
 ) -> Decided:
     if not stored and not lines:
         return Decided(findings, [], [])
+    as_written = [line.decision.position for line in lines]
+    lines = [_located(line, source) for line in lines]
     given = [line.decision for line in lines]
     wanted = {decision.row_digest for decision in (*stored, *given)}
     wanted |= {spelled(int(row_digests[d.row])) for d in given if 0 <= d.row < len(row_digests)}
     places = _Places.of(findings, row_digests, wanted)
     by_layer = set(findings.pair_keys[findings.matches.reasons > 0].tolist())
-    earlier = {decision[:4]: decision for decision in stored}
+    earlier = {d.position: d for d in stored} | {
+        d._replace(source=None).position: d for d in stored
+    }
     kept = {(d.benchmark, d.item_digest, d.row_digest): d for d in stored}
     seen: dict[tuple[str, int, int], str] = {}
-    for place, decision in lines:
+    for (place, decision), position in zip(lines, as_written, strict=True):
         verdict = seen.setdefault(decision[:3], decision.verdict)
         require(
             verdict == decision.verdict, f"{place}: an earlier line decides this pair otherwise."
         )
         if not (decision.item_digest and decision.row_digest):
             # The same line again must not move to whatever now stands at its positions.
-            if before := earlier.get(decision[:4]):
+            if before := earlier.get(position):
                 item = places.item_at.get((decision.benchmark, decision.item), -1)
                 is_fresh = before.file_digest != decision.file_digest
                 if not (is_fresh and item << 36 | decision.row in by_layer):
@@ -184,7 +249,10 @@ def _pinned(
     results = {benchmark.name: benchmark for benchmark in findings.benchmarks}
     name = decision.benchmark[:80]
     require(name in results, f"{place}: no benchmark is named {name!r}, only {some_of(results)}.")
-    require(results[name].reading, f"{place}: {name} was audited by 0.1.0. Add --benchmark for it.")
+    require(
+        results[name].reading,
+        f"{place}: {name} has no digests of its items. Add --benchmark for it.",
+    )
     item = places.item_at.get((name, decision.item))
     if item is None:
         raise GlanError(f"{place}: {name} has no item {decision.item}. They count from 0.")

@@ -10,14 +10,21 @@ import pyarrow as pa
 from glan.audit.matches import Matches
 from glan.audit.options import LAYERS
 from glan.audit.reasons import NAMES, Reason
-from glan.kernels.arrays import I8, I64, AnyArray, Bools, offsets_of, table_of, to_arrow, to_numpy
-from glan.manifest.contamination import BenchmarkResult, Contamination
+from glan.kernels.arrays import (
+    I8,
+    I64,
+    U64,
+    AnyArray,
+    Bools,
+    offsets_of,
+    table_of,
+    to_arrow,
+    to_numpy,
+)
+from glan.manifest.contamination import ITEMS, MATCHES, BenchmarkResult, Contamination
 from glan.manifest.io import Manifests
-from glan.tables.source import open_source
-from glan.tables.spreadsheet import unguarded
 from glan.text.texts import strings
 
-MATCHES, ITEMS, FLAGGED_ITEMS = "matches.parquet", "items.parquet", "flagged-items.csv"
 SOURCES_OF_MATCHES = (*LAYERS, "decision")
 VERDICTS = ("", "clean", "leak")
 UNDECIDED, CLEAN, LEAK = range(3)
@@ -62,6 +69,11 @@ class Findings:
     def flagged(self) -> Bools:
         return np.where(self.verdicts == UNDECIDED, self.matches.flagged, self.verdicts == LEAK)
 
+    @property
+    def flagged_by_anyone(self) -> Bools:
+        """Also the flags that a person overruled."""
+        return self.flagged | self.matches.flagged
+
     @cached_property
     def pair_keys(self) -> I64:
         return self.matches.items << 36 | self.matches.rows
@@ -101,7 +113,11 @@ class Findings:
             np.concatenate([self.verdicts, other.verdicts]),
         )
 
-    def tables(self) -> dict[str, pa.Table]:
+    def before_decisions(self) -> "Findings":
+        found = self.where(self.layers != SOURCES_OF_MATCHES.index("decision"))
+        return replace(found, verdicts=np.full_like(found.layers, UNDECIDED))
+
+    def tables(self, row_digests: U64) -> dict[str, pa.Table]:
         names = [benchmark.name for benchmark in self.benchmarks]
         ordered = self.where(np.lexsort((self.matches.rows, self.layers, self.matches.items)))
         found = ordered.matches
@@ -117,6 +133,7 @@ class Findings:
             review=ordered.for_review,
             reason=labels(NAMES, found.reasons),
             decision=labels(VERDICTS, ordered.verdicts),
+            row_digest=(row_digests[found.rows] * ordered.flagged_by_anyone).view(np.int64),
         )
         return {
             MATCHES: matches,
@@ -133,16 +150,11 @@ def item_table(positions: I64, subjects: Sequence[str], within: I64, digests: An
     )
 
 
-def stored_findings(manifests: Manifests, audit: Contamination) -> Findings:
-    """As the layers found them, before any decision."""
+def stored_findings(manifests: Manifests, audit: Contamination) -> tuple[Findings, U64]:
+    """With the digest of each flagged match's row."""
     table = manifests.table(audit, MATCHES)
+    items = manifests.table(audit, ITEMS).drop_columns("benchmark")
     names = [benchmark.name for benchmark in audit.benchmarks]
-    if ITEMS in audit.tables:
-        items = manifests.table(audit, ITEMS).drop_columns("benchmark")
-        reasons = _indexes(table["reason"], NAMES)
-    else:
-        items = _format_1_items(manifests, audit)
-        reasons = to_numpy(table["flagged"]) * int(Reason.UNRECORDED)
     benchmark_of = np.repeat(np.arange(len(names)), [b.items_audited for b in audit.benchmarks])
     keys = benchmark_of << 36 | to_numpy(items["item"])
     matches = Matches.of(
@@ -150,31 +162,9 @@ def stored_findings(manifests: Manifests, audit: Contamination) -> Findings:
         to_numpy(table["row"]),
         np.array(table["field"].to_pylist(), object),
         to_numpy(table["score"]),
-        reasons.astype(np.int8),
+        _indexes(table["reason"], NAMES).astype(np.int8),
     )
     layers = _indexes(table["layer"], SOURCES_OF_MATCHES).astype(np.int8)
-    found = Findings(audit.benchmarks, items, matches, layers, np.zeros_like(layers))
-    return found.where(layers != SOURCES_OF_MATCHES.index("decision"))
-
-
-def _format_1_items(manifests: Manifests, audit: Contamination) -> pa.Table:
-    """Format 1 kept no digests, and a subject only for each flagged item."""
-    known: dict[tuple[str, str], dict[str, str]] = {}
-    if path := manifests.find(f"manifests/{FLAGGED_ITEMS}"):
-        lines = (
-            line for s in open_source(path).shards(frozenset()) for line in s.records().to_dicts()
-        )
-        known = {
-            (unguarded(line.get("benchmark", "")), line.get("item", "")): line for line in lines
-        }
-    every = [
-        (item, known.get((benchmark.name, str(item)), {}))
-        for benchmark in audit.benchmarks
-        for item in range(benchmark.items)
-    ]
-    return item_table(
-        np.array([item for item, _ in every]),
-        [unguarded(line.get("subject", "")) for _, line in every],
-        np.array([int(line.get("item_in_subject", item)) for item, line in every]),
-        np.zeros(len(every), np.int64),
-    )
+    verdicts = _indexes(table["decision"], VERDICTS).astype(np.int8)
+    row_digests = to_numpy(table["row_digest"]).view(np.uint64)
+    return Findings(audit.benchmarks, items, matches, layers, verdicts), row_digests

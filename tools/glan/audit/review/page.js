@@ -9,6 +9,10 @@ const entries = data.entries.map(
   ([benchmark, item, row, source, reason, stored, scores, itemDigest, rowDigest], index) =>
     ({ index, benchmark, item, row, source, reason, stored, scores, itemDigest, rowDigest }));
 
+// `row` counts through all the sources. People know a row by its place in its own file.
+const sourceRowOf = entry => entry.row - data.firstRows[entry.source];
+const addressOf = entry => `${data.sources[entry.source]}, row ${sourceRowOf(entry)}`;
+
 // Texts
 
 const blocks = [...document.querySelectorAll("script.texts")];
@@ -22,7 +26,7 @@ function textsOf(entry) {
 
 function searchable(entry) {
   const texts = textsOf(entry);
-  entry.words ??= [texts.id, `row ${entry.row}`, `item ${entry.item}`, texts.stem, ...texts.options,
+  entry.words ??= [texts.id, addressOf(entry), `item ${entry.item}`, texts.stem, ...texts.options,
     ...texts.fields.flat()].join("\n").normalize().toLowerCase();
   return entry.words;
 }
@@ -69,7 +73,7 @@ function undo() {
   select(shown.includes(entry) ? shown.indexOf(entry) : current);
 }
 
-// A spreadsheet must not run a benchmark's name as a formula.
+// A spreadsheet must not run a benchmark's or a file's name as a formula.
 const csvCell = text =>
   `"${(/^'*(\s*[=+\-@＝＋－＠]|[\t\r])/.test(text) ? `'${text}` : text).replaceAll('"', '""')}"`;
 
@@ -77,9 +81,10 @@ function save() {
   // An empty verdict takes back one that the release has.
   const lines = entries.filter(entry => verdictOf(entry) || entry.stored).map(entry => [
     csvCell(data.benchmarks[entry.benchmark]), entry.item, entry.row, verdictOf(entry),
-    entry.itemDigest, entry.rowDigest,
+    entry.itemDigest, entry.rowDigest, csvCell(data.sources[entry.source]), sourceRowOf(entry),
   ].join());
-  const csv = ["\ufeffbenchmark,item,row,verdict,item_digest,row_digest", ...lines, ""].join("\r\n");
+  const header = "\ufeffbenchmark,item,row,verdict,item_digest,row_digest,source,source_row";
+  const csv = [header, ...lines, ""].join("\r\n");
   const href = URL.createObjectURL(new Blob([csv], { type: "text/csv" }));
   Object.assign(document.createElement("a"), { href, download: "decisions.csv" }).click();
 }
@@ -150,7 +155,7 @@ function showDetail(entry) {
         ...section("Options", texts.options.join("\n"), inRow),
         ...section("Right answer", texts.answer, inRow)),
       element("section", "",
-        element("p", "where", `${data.sources[entry.source]}, row ${entry.row}${texts.id ? `, id ${texts.id}` : ""}`),
+        element("p", "where", `${addressOf(entry)}${texts.id ? `, id ${texts.id}` : ""}`),
         ...texts.fields.flatMap(([name, text]) => section(name, text, inItem)))));
 }
 
@@ -159,7 +164,7 @@ function showList() {
   const list = byId("list"), first = Math.max(Math.floor(list.scrollTop / ROW_HEIGHT) - 5, 0);
   const inView = shown.slice(first, first + Math.ceil(list.clientHeight / ROW_HEIGHT) + 10);
   byId("track").replaceChildren(...inView.map((entry, offset) => {
-    const where = `${data.benchmarks[entry.benchmark]} ${entry.item} · row ${entry.row}`;
+    const where = `${data.benchmarks[entry.benchmark]} ${entry.item} · ${data.sources.length > 1 ? addressOf(entry) : `row ${entry.row}`}`;
     const node = element("div", "entry",
       element("div", "where", badge(entry), where), element("div", "", textsOf(entry).stem.slice(0, 100)));
     node.style.top = `${(first + offset) * ROW_HEIGHT}px`;

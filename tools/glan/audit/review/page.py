@@ -1,7 +1,7 @@
 """One HTML file with every pair to look at. It quotes benchmarks, so it is never pushed."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from importlib.resources import files
 from typing import NamedTuple
 
@@ -10,7 +10,7 @@ import numpy as np
 import pyarrow as pa
 
 from glan.audit.benchmarks.items import Item
-from glan.audit.index import Index
+from glan.audit.benchmarks.loading import Benchmark
 from glan.audit.reasons import SENTENCES, Reason
 from glan.audit.results.decisions import spelled
 from glan.audit.results.findings import VERDICTS, Findings
@@ -40,9 +40,9 @@ def _as_script(text: str) -> str:
     return text.replace("<", "\\u003c")
 
 
-def _items_of(index: Index, keys: list[Key]) -> dict[Key, list[Item]]:
+def _items_of(benchmarks: Sequence[Benchmark], keys: list[Key]) -> dict[Key, list[Item]]:
     """For the keys whose benchmark this run has loaded."""
-    loaded = {benchmark.name: benchmark for benchmark in index.benchmarks}
+    loaded = {benchmark.name: benchmark for benchmark in benchmarks}
     return {
         key: benchmark.items[slice(*np.searchsorted(benchmark.positions, [key[1], key[1] + 1]))]
         for key in keys
@@ -53,14 +53,14 @@ def _items_of(index: Index, keys: list[Key]) -> dict[Key, list[Item]]:
 def review_of(
     findings: Findings,
     audit: Contamination,
-    index: Index,
+    benchmarks: Sequence[Benchmark],
     swept: Swept,
     earlier: Mapping[Key, Description],
 ) -> Review:
     """`earlier` describes the pairs of benchmarks that were kept from another run."""
     chosen, over_limit = choose_pairs(findings)
     pairs = dict(zip(keys_of(findings, chosen), chosen, strict=True))
-    items = _items_of(index, list(pairs))
+    items = _items_of(benchmarks, list(pairs))
     known = {**earlier, **describe(swept, {key: pairs[key] for key in items}, items)}
     described = {key: known[key] for key in pairs if key in known}
     digests = to_numpy(findings.items["digest"])
@@ -68,6 +68,7 @@ def review_of(
     data = {
         "benchmarks": [benchmark.name for benchmark in audit.benchmarks],
         "sources": [file.name for file in audit.source.files],
+        "firstRows": [file.first_row for file in audit.source.files],
         "sentences": [SENTENCES[reason] for reason in Reason],
         "firstFlag": Reason.UNRECORDED,
         "textsPerBlock": _TEXTS_PER_BLOCK,
