@@ -3,6 +3,7 @@ import os
 import pty
 import subprocess
 
+import pyarrow as pa
 import pytest
 
 from glan import api
@@ -120,3 +121,24 @@ def test_a_damaged_kernel_cache_is_compiled_again(tmp_path):
         path.write_bytes(data[:200] + bytes(2000) + data[2200:])
     repairing, repaired = (glan(*command, env=environment) for _ in range(2))
     assert others and (repairing.stdout, repaired.stdout, repaired.stderr) == (wanted, wanted, "")
+
+
+@pytest.mark.parametrize(
+    "column",
+    [pa.array([1], pa.timestamp("s", "Mars/Olympus")), pa.array([2**62], pa.timestamp("s"))],
+    ids=["zone", "year"],
+)
+def test_a_value_that_cannot_be_held_is_a_message(column, tmp_path):
+    table = pa.table({"question": ["질문"], "answer": ["답"], "when": column})
+    with pytest.raises(api.GlanError, match="timestamp"):
+        api.build(table, tmp_path)
+
+
+def test_a_fault_of_our_own_is_one_line_and_no_failed_check():
+    code = (
+        "from glan import api; from glan.cli.main import main; import sys; sys.stderr = sys.stdout;"
+    )
+    code += "api.benchmarks = lambda: 1 / 0; print(main(['benchmarks']))"
+    message, status = python(code).splitlines()
+    assert "ZeroDivisionError" in message and status == "2"
+    assert "Traceback" in python(code, env=os.environ | {"GLAN_DEBUG": "1"})

@@ -80,6 +80,15 @@ def test_int96_nanoseconds_and_nested_far_dates_stay(cleaned, tmp_path):
         assert back.to_pylist() == table.take([0, 2]).to_pylist()
 
 
+def test_a_time_of_day_stays_in_utc(cleaned, tmp_path):
+    table = pa.table({"question": TEXTS, "at": pa.array([1, 2, 3], pa.time64("us"))})
+    pq.write_table(table, tmp_path / "rows.parquet", write_time_adjusted_to_utc=True)
+    before, after = (
+        pq.ParquetFile(p) for p in (tmp_path / "rows.parquet", cleaned(tmp_path / "rows.parquet"))
+    )
+    assert after.schema.equals(before.schema)
+
+
 def test_a_named_pandas_index_stays(cleaned):
     before = pd.read_parquet(FILES / "named-index.parquet")
     after = pd.read_parquet(cleaned(FILES / "named-index.parquet"))

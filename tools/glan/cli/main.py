@@ -7,7 +7,7 @@ import sys
 import traceback
 
 from glan.cli.parser import parse
-from glan.errors import GlanError, harmless
+from glan.errors import GlanError, first_line, harmless
 
 
 def main(arguments: list[str] | None = None) -> int:
@@ -30,6 +30,12 @@ def main(arguments: list[str] | None = None) -> int:
     except KeyboardInterrupt:
         print("glan: stopped.", file=sys.stderr, flush=True)
         os._exit(130)  # a kernel on another thread cannot be interrupted
-    except Exception:  # a crash must not read as exit 1, a failed check
-        print(harmless(traceback.format_exc()), file=sys.stderr, end="")
+    except Exception as error:  # a crash must not read as exit 1, a failed check
+        if os.environ.get("GLAN_DEBUG"):
+            print(harmless(traceback.format_exc()), file=sys.stderr, end="")
+        print(
+            f"glan: unexpected {type(error).__name__}: {harmless(first_line(error))}. "
+            "This is a fault in glan. To see where it arose, set GLAN_DEBUG=1.",
+            file=sys.stderr,
+        )
         return 2

@@ -10,6 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
+from glan.errors import require
 from glan.kernels.arrays import Bools, to_arrow
 from glan.tables.arrow_types import converted, plain, plain_type
 from glan.tables.asides import has_words
@@ -28,13 +29,21 @@ def copy_parquet(file: DataFile, removal: Removal, sink: pa.NativeFile) -> None:
         file, parquet.schema_arrow, lambda: parquet_tables(parquet), removal.kept
     )
     codec = parquet.metadata.row_group(0).column(0).compression
-    times = [column for column in parquet.schema if column.logical_type.type == "TIMESTAMP"]
+    kinds = [json.loads(column.logical_type.to_json()) for column in parquet.schema]
+    names = {kind["Type"] for kind in kinds}
+    require(
+        "Interval" not in names,
+        f"{file.label} has a column of intervals, which Arrow would write as bare bytes. "
+        "Store it as text or as a number.",
+    )
+    clock_times = [kind for kind in kinds if kind["Type"] == "Time"]
     with pq.ParquetWriter(
         sink,
         schema,
         compression={"UNCOMPRESSED": "none", "LZ4_RAW": "lz4"}.get(codec, codec),
-        # The writer has one setting for all timestamps.
-        use_deprecated_int96_timestamps=bool(int96_paths(parquet)) and not times,
+        # The writer has one setting for all timestamps, and one for all times of day.
+        use_deprecated_int96_timestamps=bool(int96_paths(parquet)) and "Timestamp" not in names,
+        write_time_adjusted_to_utc=any(kind["isAdjustedToUTC"] for kind in clock_times),
     ) as writer:
         for table in removal.runtime.ahead(tables):
             if table.num_rows:

@@ -13,6 +13,7 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from glan.digests import sha256
+from glan.errors import GlanError, first_line
 from glan.files import flush
 from glan.kernels.arrays import (
     I64,
@@ -94,7 +95,13 @@ class SplitWriter:
                 raise CancelledError
             if group.num_rows:
                 self._writer = self._writer or parquet_writer(self._path, group.schema)
-                self._writer.write_table(group.combine_chunks())
+                try:
+                    self._writer.write_table(group.combine_chunks())
+                except (pa.ArrowInvalid, pa.ArrowNotImplementedError) as error:
+                    raise GlanError(
+                        f"Parquet cannot hold a value of the source: {first_line(error)}. "
+                        "Store its column as text."
+                    ) from error
                 self._rows += group.num_rows
             if self._rows >= self._file_rows or (is_last and self._rows):
                 self._close()

@@ -3,13 +3,14 @@
 import json
 import unicodedata
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
 import numpy as np
 import pyarrow as pa
 
-from glan.errors import GlanError
+from glan.errors import GlanError, first_line
 from glan.kernels.arrays import AnyArray, offsets_of, single, to_arrow
 from glan.tables.arrow_types import plain
 from glan.text.texts import TEXT, Texts
@@ -19,6 +20,8 @@ MAX_DEPTH = 64
 TOO_DEEP = f"it is nested more than {MAX_DEPTH} levels deep, which is the limit"
 _LONGEST_NAME = 200
 _PLACES_SHOWN = 10
+_NO_PYTHON_VALUE = (pa.ArrowException, ValueError, OverflowError)
+"""Such as a date past the year 9999, or in an unknown time zone."""
 
 Column: TypeAlias = pa.Array | list[Any]
 """An Arrow array, or Python values where Arrow could not hold them as they were written."""
@@ -160,7 +163,20 @@ def taken(column: Column, rows: AnyArray) -> Column:
 
 
 def python_values(column: Column) -> list[Any]:
-    return column if isinstance(column, list) else list(column.to_pylist())
+    if isinstance(column, list):
+        return column
+    with suppress(*_NO_PYTHON_VALUE):
+        return list(column.to_pylist())
+    values = []
+    for row, cell in enumerate(column):
+        try:
+            values.append(cell.as_py())
+        except _NO_PYTHON_VALUE as error:
+            fault = (
+                f"a value of the type {str(column.type)[:80]} is unreadable ({first_line(error)})"
+            )
+            raise BadRecords([(row, fault)]) from error
+    return values
 
 
 def cell_text(value: Any) -> str | None:

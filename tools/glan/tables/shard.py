@@ -105,7 +105,7 @@ def reading(label: str) -> Iterator[None]:
         raise GlanError(
             f"{label} is not there. With --ray, each worker needs a local source at the same path."
         ) from error
-    except (pa.ArrowException, OSError, EOFError) as error:
+    except (pa.ArrowException, OSError, EOFError, UnicodeDecodeError) as error:
         raise GlanError(
             f"{label} cannot be read: {first_line(error)}. "
             "If it is truncated or corrupt, copy or export it again."

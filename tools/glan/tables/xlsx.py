@@ -14,7 +14,7 @@ from itertools import count
 from pathlib import PurePosixPath
 from posixpath import normpath
 from xml.etree import ElementTree
-from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile
+from zipfile import ZIP_DEFLATED, ZipFile
 
 import pyarrow as pa
 
@@ -62,8 +62,10 @@ def _parts(file: DataFile) -> Parts:
     try:
         with ZipFile(io.BytesIO(bytes_of(file))) as archive:
             return {name: archive.read(name) for name in archive.namelist()}
-    except BadZipFile as error:
-        raise GlanError(f"{file.label} is no .xlsx workbook. Save it again as one.") from error
+    except Exception as error:  # zipfile lets each decompressor's own errors through
+        raise GlanError(
+            f"{file.label} is no sound .xlsx workbook. Save it again as one."
+        ) from error
 
 
 def _notes(file: DataFile) -> list[str]:
