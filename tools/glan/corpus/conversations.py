@@ -173,12 +173,15 @@ def _from_python(cells: list[Any], bare_texts: bool) -> Turns:
         turns += found
     if not turns:
         return Turns.none()
-    # An escape in a cell may spell a lone surrogate, which no check of the cell could see.
-    columns = (
-        [text and text.encode(errors="replace").decode() for text in c]
-        for c in zip(*turns, strict=True)
-    )
-    return Turns(np.array(rows), *map(text_array, columns))
+    *texts, extras = zip(*turns, strict=True)
+    # A key, or an escape in a cell of text, may spell a lone surrogate that no check has seen.
+    if any(isinstance(cell, str) for cell in cells):
+        texts = list(map(_without_surrogates, texts))
+    return Turns(np.array(rows), *map(text_array, [*texts, _without_surrogates(extras)]))
+
+
+def _without_surrogates(texts: tuple[str | None, ...]) -> tuple[str | None, ...]:
+    return tuple(text and text.encode(errors="replace").decode() for text in texts)
 
 
 def _turns(members: list[Any], bare_texts: bool) -> Iterator[Turn]:
@@ -223,6 +226,7 @@ def _turn(turn: dict[str, Any]) -> Turn:
         turn, content = turn | {"tool_calls": calls if isinstance(calls, list) else [calls]}, ""
     if isinstance(content, dict):
         content = json.dumps(content, ensure_ascii=False, default=str)
+        content = content.encode(errors="replace").decode()
     text = "" if content is None else str(content)
     return role_named(role), text, str(reasoning or "") or None, _extra(turn, parts)
 

@@ -9,6 +9,7 @@ holds for a `raw` which comes without its release, as a lone file or a Dataset.
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from glan.corpus.prompts import CHOICES, LETTERS
 from glan.corpus.roles import CONVERSATIONS, RoleColumns, Roles, TurnsRead, find_roles
 from glan.kernels.arrays import Bools, to_arrow, to_numpy
 from glan.tables.records import Records, as_text
@@ -20,16 +21,20 @@ def without_derived(records: Records, named: RoleColumns) -> tuple[Records, Role
     turns_read: TurnsRead = {}
     suspects = _may_be_derived(records, named)
     own = {name: column for name, column in records.columns.items() if name not in suspects}
-    roles = find_roles(Records(records.rows, own), named, turns_read)
+    roles = None
     for name in suspects:
+        if roles is None or any(map(records.names, (*CHOICES, *LETTERS[:1]))):
+            roles = find_roles(Records(records.rows, own), named, turns_read)
         cells = as_text(records.columns[name])
         is_own = _differs(cells, getattr(roles, name))
-        if is_own.any():
-            nulled = as_text(pc.if_else(to_arrow(is_own), cells, pa.nulls(1, TEXT)[0]))
-            own[name] = records.columns[name] if is_own.all() else nulled
-            own = {each: own[each] for each in records.columns if each in own}
-            roles = find_roles(Records(records.rows, own), named, turns_read)
-    return Records(records.rows, own), roles
+        if is_own.all():
+            own[name] = records.columns[name]
+        elif is_own.any():
+            own[name] = as_text(pc.if_else(to_arrow(is_own), cells, pa.nulls(1, TEXT)[0]))
+    source = Records(records.rows, {name: own[name] for name in records.columns if name in own})
+    if roles is None or not own.keys().isdisjoint(suspects):
+        roles = find_roles(source, named, turns_read)
+    return source, roles
 
 
 def _may_be_derived(records: Records, named: RoleColumns) -> list[str]:

@@ -14,7 +14,7 @@ from glan.corpus.batch import Batch
 from glan.corpus.conversations import without_nulls
 from glan.corpus.hashes import is_one_of_five, role_hashes
 from glan.corpus.prompts import CHOICES, LETTERS
-from glan.corpus.roles import TOOLS, find_roles
+from glan.corpus.roles import IMAGES, TOOLS, find_roles
 from glan.corpus.sweep import raw_name
 from glan.tables.records import (
     Column,
@@ -59,9 +59,12 @@ def _other_names(batch: Batch) -> dict[str, str]:
     return found
 
 
-def types_of(batch: Batch) -> Types:
+def types_of(batch: Batch, only_images: bool) -> Types:
+    """Of a source's other columns, a trainer's format carries the images alone."""
     types: Types = {}
     for in_raw, name in _other_names(batch).items():
+        if only_images and column_key(name) not in IMAGES:
+            continue
         column = batch.records.columns[name]
         has_role = name in batch.roles.columns or column_key(name) in (*TOOLS, *CHOICES, *LETTERS)
         if isinstance(column, list):

@@ -70,7 +70,7 @@ def _scan(shapers: Sequence[Shaper], batch: Batch) -> _Partial:
     options = [recipe.options for recipe in recipes]
     return _Partial(
         [shaper.decide(batch) for shaper in shapers],
-        types_of(batch),
+        types_of(batch, only_images=all(recipe.chat for recipe in recipes)),
         to_numpy(batch.roles.level) if any(recipe.holds_out for recipe in recipes) else None,
         Signs.of(batch, options, with_prompts=any(each.drop_leaks for each in options)),
     )

@@ -157,7 +157,9 @@ def _read_document(text: TextFile) -> tuple[str, Any]:
         )
     try:
         whole = data.decode()
-        return whole, _decode(whole.removeprefix("\ufeff").rstrip() or "[]")
+        del data
+        written = whole.removeprefix("\ufeff")
+        return whole, _decode(written) if written and not written.isspace() else []
     except _MALFORMED as error:
         line = f", line {error.lineno}" if isinstance(error, json.JSONDecodeError) else ""
         raise GlanError(f"{file.label}{line}: {_fault(error)}. Correct the file.") from error

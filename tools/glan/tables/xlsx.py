@@ -74,7 +74,8 @@ def _notes(file: DataFile) -> list[str]:
     for name, xml in _parts(file).items():
         if name.endswith(".xml") and not _HOLDS_NO_NOTES.search(name):
             start, end = xml.find(b"sheetData>"), xml.rfind(b"sheetData>")
-            formulas = [found["inside"] or b"" for found in _FORMULA.finditer(xml, start, end)]
+            cells = xml[start:end] if b"f>" in xml else b""  # far quicker than the search
+            formulas = [found["inside"] or b"" for found in _FORMULA.finditer(cells)]
             around = xml[:start] + xml[end:]
             outside_tags = re.sub(rb"<[^>]*>", b" ", b" ".join([around, *formulas]))
             texts.append(" ".join(outside_tags.decode(errors="replace").split()))
