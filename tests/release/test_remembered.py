@@ -9,7 +9,7 @@ import pytest
 from huggingface_hub import snapshot_download
 
 from glan import api
-from glan.audit.layers.semantic.layer import SemanticLayer
+from glan.audit.semantic.layer import SemanticLayer
 from support import (
     CASES,
     ENCODER,

@@ -13,7 +13,7 @@ import pyarrow.parquet as pq
 from bench import data
 from bench.job import Job, Rows, beside
 from bench.timing import OUT, call, glan
-from glan.audit.layers.semantic.pieces import cut, vocabulary_of
+from glan.audit.semantic.pieces import cut, vocabulary_of
 from glan.text.texts import Texts
 
 _SAMPLE = 4000

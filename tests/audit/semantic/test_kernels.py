@@ -6,10 +6,10 @@ import numpy as np
 import pyarrow as pa
 import pytest
 
-from glan.audit.layers.semantic.pairing import Spans, pair_pieces
-from glan.audit.layers.semantic.pieces import NUMBERS, SECTION_WORDS, cut, vocabulary_of
-from glan.audit.layers.semantic.pool import Pool, raise_floors
-from glan.audit.layers.semantic.windows import fit_windows, span_sums
+from glan.audit.semantic.pairing import Spans, pair_pieces
+from glan.audit.semantic.pieces import NUMBERS, SECTION_WORDS, cut, vocabulary_of
+from glan.audit.semantic.pool import Pool, raise_floors
+from glan.audit.semantic.windows import fit_windows, span_sums
 from glan.kernels.arrays import offsets_of
 from glan.text.texts import Texts
 
@@ -101,7 +101,7 @@ def test_the_pool_keeps_what_ranking_every_candidate_at_once_would(monkeypatch):
     )
     whole = Pool(depths, 2, np.arange(5))
     whole.add(table)
-    monkeypatch.setattr("glan.audit.layers.semantic.pool._WORDINGS_PER_SHARE", 2)
+    monkeypatch.setattr("glan.audit.semantic.pool._WORDINGS_PER_SHARE", 2)
     streamed = Pool(depths, 2, np.arange(5))
     for part in table.to_batches(300):
         wordings, scripts, scores = (part[name].to_numpy() for name in table.column_names[:3])

@@ -11,8 +11,8 @@ from sentence_transformers.sentence_transformer.modules import StaticEmbedding
 
 from glan import api
 from glan.audit import auditing
-from glan.audit.layers.semantic import encoder as encoding
-from glan.audit.layers.semantic import screen, search, store
+from glan.audit.semantic import encoder as encoding
+from glan.audit.semantic import screen, search, store
 from glan.files import cache_folder
 from glan.runtime import Runtime
 from support import ENCODER, EXAM, SAMPLE, as_rows, flagged_pairs, read_jsonl, words

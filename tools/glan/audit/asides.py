@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from glan.audit.index import Index
-from glan.audit.layers.layer import Layer
+from glan.audit.layers import Layer
+from glan.audit.lexical.index import Index
 from glan.corpus.batch import Batch
 from glan.corpus.fields import MAX_FIELD_CHARS
 from glan.errors import GlanError, require

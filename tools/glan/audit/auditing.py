@@ -7,18 +7,18 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from glan.audit import verdict
 from glan.audit.benchmarks.loading import Benchmark
-from glan.audit.grams import SYLLABLE
-from glan.audit.index import Index, make_index
-from glan.audit.layers.layer import Layer, Setting, make_layer
+from glan.audit.layers import Layer, Setting, make_layer
+from glan.audit.lexical import verdict
+from glan.audit.lexical.grams import SYLLABLE
+from glan.audit.lexical.index import Index, make_index
+from glan.audit.lexical.stock import SHARED_BY
 from glan.audit.matches import Matches
 from glan.audit.options import LAYERS, AuditOptions
 from glan.audit.reasons import Reason
 from glan.audit.results.findings import SOURCES_OF_MATCHES, Findings, item_table
 from glan.audit.results.summary import coverage, scores_of, subjects_of
 from glan.audit.self_test import hosts_in, measure_recall
-from glan.audit.stock import SHARED_BY
 from glan.corpus.batch import Batch
 from glan.corpus.mixture import Corpus, sample_ids
 from glan.corpus.sweep import Scan, Swept, first_batches, sweep

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from glan.audit.index import Index
-from glan.audit.layers.layer import Layer
+from glan.audit.layers import Layer
+from glan.audit.lexical.index import Index
 from glan.audit.planting import PLANTS, Host, can_plant
 from glan.corpus.batch import Batch
 from glan.kernels.arrays import Bools

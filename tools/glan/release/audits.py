@@ -11,7 +11,6 @@ import pyarrow as pa
 from glan.audit.asides import AsideText, quotes_in, read_asides, require_no_quotes
 from glan.audit.auditing import Audit, finish_audit, joined_methods, start_audit
 from glan.audit.benchmarks.loading import load_benchmarks
-from glan.audit.layers.semantic.version import encoder_version
 from glan.audit.opaque import TextCheck
 from glan.audit.options import AuditOptions
 from glan.audit.results.changes import Earlier, flags_gone, results_replaced, with_semantic_flags
@@ -22,6 +21,7 @@ from glan.audit.results.decisions import (
     read_decisions,
 )
 from glan.audit.results.findings import Findings, stored_findings
+from glan.audit.semantic.version import encoder_version
 from glan.corpus.mixture import Corpus
 from glan.corpus.options import Sampling
 from glan.corpus.sweep import Scan, Swept, sweep

@@ -15,7 +15,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from glan.audit.layers.semantic.pieces import SECTION_WORDS, Cut
+from glan.audit.semantic.pieces import SECTION_WORDS, Cut
 from glan.kernels.arrays import F32, I32, I64
 from glan.kernels.compiling import inline, inline_sum, kernel
 

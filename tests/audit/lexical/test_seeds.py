@@ -8,13 +8,13 @@ import pytest
 
 from glan.audit.benchmarks.items import Item
 from glan.audit.benchmarks.loading import load_benchmarks
-from glan.audit.evidence import weigh_pairs
-from glan.audit.index import make_index
-from glan.audit.layers.judging import judge_pairs
-from glan.audit.layers.overlap import OverlapLayer
-from glan.audit.layers.rows import fold_rows, rows_end_to_end
+from glan.audit.lexical.evidence import weigh_pairs
+from glan.audit.lexical.index import make_index
+from glan.audit.lexical.judging import judge_pairs
+from glan.audit.lexical.overlap import OverlapLayer
+from glan.audit.lexical.probes import make_probes
+from glan.audit.lexical.rows import fold_rows, rows_end_to_end
 from glan.audit.planting import PLANTS, can_plant
-from glan.audit.probes import make_probes
 from glan.corpus.batch import Batch
 from glan.runtime import Runtime
 from glan.tables.records import Records

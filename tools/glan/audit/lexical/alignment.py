@@ -14,8 +14,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from glan.audit.grams import size_of
-from glan.audit.probes import Probes
+from glan.audit.lexical.grams import size_of
+from glan.audit.lexical.probes import Probes
 from glan.kernels.arrays import I32, U16, U64
 from glan.kernels.compiling import inline, kernel
 from glan.kernels.hash_tables import power_of_two

@@ -20,9 +20,9 @@ import numpy as np
 import scipy.linalg
 import scipy.sparse
 
-from glan.audit.layers.semantic.census import Census
-from glan.audit.layers.semantic.encoder import PASSAGE, Encoder, unit
-from glan.audit.layers.semantic.pieces import NUMBERS, Cut, Vocabulary, cut, vocabulary_of
+from glan.audit.semantic.census import Census
+from glan.audit.semantic.encoder import PASSAGE, Encoder, unit
+from glan.audit.semantic.pieces import NUMBERS, Cut, Vocabulary, cut, vocabulary_of
 from glan.kernels.arrays import F32, I32, I64, Bools, owners_of
 from glan.text.texts import Texts
 

@@ -7,12 +7,12 @@ from functools import partial
 
 import numpy as np
 
-from glan.audit.evidence import Evidence
-from glan.audit.index import Lookup
-from glan.audit.layers.rows import FoldedRows
+from glan.audit.lexical.evidence import Evidence
+from glan.audit.lexical.index import Lookup
+from glan.audit.lexical.probes import Probes
+from glan.audit.lexical.rows import FoldedRows
+from glan.audit.lexical.verdict import Surroundings, judge, score
 from glan.audit.matches import Matches
-from glan.audit.probes import Probes
-from glan.audit.verdict import Surroundings, judge, score
 from glan.corpus.batch import Batch
 from glan.kernels.arrays import I8, I64, Bools
 from glan.text.folding import fold_with_places

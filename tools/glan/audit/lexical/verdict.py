@@ -16,9 +16,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from glan.audit.evidence import Evidence
-from glan.audit.grams import SYLLABLE
-from glan.audit.probes import Probes
+from glan.audit.lexical.evidence import Evidence
+from glan.audit.lexical.grams import SYLLABLE
+from glan.audit.lexical.probes import Probes
 from glan.audit.reasons import Reason
 from glan.kernels.arrays import F64, I8, I64, Bools, chosen_from, offsets_of
 

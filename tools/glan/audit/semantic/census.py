@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from glan.audit.layers.semantic.pieces import NUMBERS, Vocabulary, cut, vocabulary_of
+from glan.audit.semantic.pieces import NUMBERS, Vocabulary, cut, vocabulary_of
 from glan.corpus.batch import Batch
 from glan.kernels.arrays import I64
 from glan.text.scripts import LANGUAGES, languages, scripts

@@ -14,8 +14,8 @@ import numpy as np
 import pyarrow.compute as pc
 
 from glan.audit.benchmarks.items import Item
-from glan.audit.grams import part_grams, size_of
-from glan.audit.stock import count_others, listed_stock, shared_stock
+from glan.audit.lexical.grams import part_grams, size_of
+from glan.audit.lexical.stock import count_others, listed_stock, shared_stock
 from glan.errors import require
 from glan.kernels.arrays import (
     I32,

@@ -16,9 +16,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from glan.audit.grams import SYLLABLE, roll, size_of
-from glan.audit.probes import Indexed, Probes
-from glan.audit.stock import SHARED_BY
+from glan.audit.lexical.grams import SYLLABLE, roll, size_of
+from glan.audit.lexical.probes import Indexed, Probes
+from glan.audit.lexical.stock import SHARED_BY
 from glan.kernels.arrays import I32, I64, U8, U16, U64, offsets_of
 from glan.kernels.compiling import inline, kernel
 from glan.kernels.hash_tables import power_of_two

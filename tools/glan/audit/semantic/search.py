@@ -10,11 +10,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from glan.audit.layers.semantic.judging import Judge, Judged
-from glan.audit.layers.semantic.pool import Pool
-from glan.audit.layers.semantic.screen import Screen, Targets
 from glan.audit.matches import Matches
 from glan.audit.reasons import is_flag
+from glan.audit.semantic.judging import Judge, Judged
+from glan.audit.semantic.pool import Pool
+from glan.audit.semantic.screen import Screen, Targets
 from glan.corpus.batch import Batch
 from glan.digests import digest_of
 from glan.files import atomic_write, cache_folder, trim_cache

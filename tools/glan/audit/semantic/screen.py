@@ -16,15 +16,15 @@ import faiss
 import numpy as np
 import pyarrow as pa
 
-from glan.audit.layers.semantic.census import texts_of
-from glan.audit.layers.semantic.encoder import Encoder, unit
-from glan.audit.layers.semantic.lexicon import DIMENSIONS, Lexicon
-from glan.audit.layers.semantic.pairing import Spans
-from glan.audit.layers.semantic.pieces import NUMBERS, Cut
-from glan.audit.layers.semantic.pool import raise_floors
-from glan.audit.layers.semantic.windows import fit_windows, span_sums, without_repeats
-from glan.audit.layers.semantic.wordings import Wording
-from glan.audit.stock import SHARED_BY
+from glan.audit.lexical.stock import SHARED_BY
+from glan.audit.semantic.census import texts_of
+from glan.audit.semantic.encoder import Encoder, unit
+from glan.audit.semantic.lexicon import DIMENSIONS, Lexicon
+from glan.audit.semantic.pairing import Spans
+from glan.audit.semantic.pieces import NUMBERS, Cut
+from glan.audit.semantic.pool import raise_floors
+from glan.audit.semantic.windows import fit_windows, span_sums, without_repeats
+from glan.audit.semantic.wordings import Wording
 from glan.corpus.batch import Batch
 from glan.kernels.arrays import (
     F32,

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol
 
-from glan.audit.index import Index
+from glan.audit.lexical.index import Index
 from glan.audit.matches import Matches
 from glan.audit.options import AuditOptions
 from glan.corpus.batch import Batch
@@ -50,14 +50,14 @@ class Layer(Protocol):
 def make_layer(name: str, setting: Setting) -> Layer:
     """Each is imported only when it is used."""
     if name == "jaccard":
-        from glan.audit.layers.jaccard import JaccardLayer
+        from glan.audit.lexical.jaccard import JaccardLayer
 
         return JaccardLayer(setting.index)
     if name == "overlap":
-        from glan.audit.layers.overlap import OverlapLayer
+        from glan.audit.lexical.overlap import OverlapLayer
 
         return OverlapLayer(setting.index.lookup)
     with needs_extra("semantic", "The semantic layer"):
-        from glan.audit.layers.semantic.layer import SemanticLayer
+        from glan.audit.semantic.layer import SemanticLayer
 
     return SemanticLayer(setting)

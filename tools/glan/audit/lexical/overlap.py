@@ -9,15 +9,15 @@ from functools import partial
 
 import numpy as np
 
-from glan.audit.alignment import Workspace, workspace_for
-from glan.audit.evidence import COLUMNS, Evidence, weigh
-from glan.audit.index import Lookup
-from glan.audit.layers.glance import Worth, glance_at, mark_runs, marks_for_runs
-from glan.audit.layers.judging import judge_pairs
-from glan.audit.layers.rows import FoldedRows, fold_rows, gather_row
-from glan.audit.layers.seeds import SeedTable, candidates_in, tallies_for
+from glan.audit.lexical.alignment import Workspace, workspace_for
+from glan.audit.lexical.evidence import COLUMNS, Evidence, weigh
+from glan.audit.lexical.glance import Worth, glance_at, mark_runs, marks_for_runs
+from glan.audit.lexical.index import Lookup
+from glan.audit.lexical.judging import judge_pairs
+from glan.audit.lexical.probes import Probes
+from glan.audit.lexical.rows import FoldedRows, fold_rows, gather_row
+from glan.audit.lexical.seeds import SeedTable, candidates_in, tallies_for
 from glan.audit.matches import Matches, Tally
-from glan.audit.probes import Probes
 from glan.audit.reasons import Reason
 from glan.corpus.batch import Batch
 from glan.corpus.sweep import Swept

@@ -12,8 +12,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from glan.audit.alignment import Found, Workspace, find_nearly, find_whole, nothing, workspace_for
-from glan.audit.probes import Probes
+from glan.audit.lexical.alignment import (
+    Found,
+    Workspace,
+    find_nearly,
+    find_whole,
+    nothing,
+    workspace_for,
+)
+from glan.audit.lexical.probes import Probes
 from glan.kernels.arrays import I64, U16
 from glan.kernels.compiling import inline, kernel
 from glan.text.texts import longest

@@ -14,8 +14,8 @@ from sentence_transformers import SentenceTransformer
 from tokenizers import Tokenizer
 from transformers.utils import logging as transformers_logging
 
-from glan.audit.layers.semantic.compiled import Compiled, exported_folder
-from glan.audit.layers.semantic.store import VectorStore
+from glan.audit.semantic.compiled import Compiled, exported_folder
+from glan.audit.semantic.store import VectorStore
 from glan.digests import digest_of
 from glan.errors import GlanError, first_line, require
 from glan.files import bundled_yaml
@@ -55,7 +55,7 @@ def _prefixes(model: Any, name: str, is_paper: bool) -> tuple[str, str]:
     card_text = getattr(model, "_model_card_text", None) or ""
     tuned_from = " ".join(re.findall(r"^base_model:\s+(?:- )?(\S+)", card_text, re.M))
     names = [name, card.base_model or "", tuned_from]
-    entries = bundled_yaml("glan.audit.layers.semantic", "encoders.yaml")
+    entries = bundled_yaml("glan.audit.semantic", "encoders.yaml")
     fitting = (e for e in entries if any(re.search(e["pattern"], each) for each in names))
     family: dict[str, Any] = next(fitting, {})
     if is_paper and "paper_prefixes" in family:

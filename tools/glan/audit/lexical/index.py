@@ -10,10 +10,10 @@ import numpy as np
 
 from glan.audit.benchmarks.items import Item
 from glan.audit.benchmarks.loading import Benchmark
-from glan.audit.layers.seeds import Seeds, SeedTable, choose_seeds, seed_table
-from glan.audit.probes import Probes, join_probes, make_probes
+from glan.audit.lexical.probes import Probes, join_probes, make_probes
+from glan.audit.lexical.seeds import Seeds, SeedTable, choose_seeds, seed_table
+from glan.audit.lexical.verdict import Extent, extent_of, reasons_for_copies
 from glan.audit.reasons import is_flag
-from glan.audit.verdict import Extent, extent_of, reasons_for_copies
 from glan.digests import code_digest, digest_of
 from glan.files import atomic_write, cache_folder, trim_cache
 from glan.kernels.arrays import I64, Bools, offsets_of, spans_of, starts_of_runs

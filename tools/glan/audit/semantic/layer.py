@@ -11,18 +11,18 @@ from typing import Any
 
 import numpy as np
 
-from glan.audit.layers.layer import Setting
-from glan.audit.layers.semantic.census import Census, count_languages
-from glan.audit.layers.semantic.encoder import Encoder
-from glan.audit.layers.semantic.examples import examples, planted
-from glan.audit.layers.semantic.judging import Judge
-from glan.audit.layers.semantic.lexicon import Lexicon, make_lexicon, tokens_to_learn
-from glan.audit.layers.semantic.paper import nearest_questions
-from glan.audit.layers.semantic.screen import Targets, seconds_to_screen
-from glan.audit.layers.semantic.search import Rows, matches_of, search
-from glan.audit.layers.semantic.wordings import Wording, plain_wording, wordings_of
+from glan.audit.layers import Setting
 from glan.audit.matches import Matches
 from glan.audit.self_test import hosts_in
+from glan.audit.semantic.census import Census, count_languages
+from glan.audit.semantic.encoder import Encoder
+from glan.audit.semantic.examples import examples, planted
+from glan.audit.semantic.judging import Judge
+from glan.audit.semantic.lexicon import Lexicon, make_lexicon, tokens_to_learn
+from glan.audit.semantic.paper import nearest_questions
+from glan.audit.semantic.screen import Targets, seconds_to_screen
+from glan.audit.semantic.search import Rows, matches_of, search
+from glan.audit.semantic.wordings import Wording, plain_wording, wordings_of
 from glan.corpus.batch import Batch
 from glan.corpus.sweep import Scanner, Swept
 from glan.digests import code_digest, digest_of

@@ -14,11 +14,12 @@ import numpy as np
 import pyarrow as pa
 from threadpoolctl import threadpool_limits
 
-from glan.audit.layers.semantic.encoder import ITEM, PASSAGE, Encoder, unit
-from glan.audit.layers.semantic.examples import unrelated_cosines
-from glan.audit.layers.semantic.pairing import Pairing, Spans, pair_pieces
-from glan.audit.layers.semantic.screen import Targets, summed
-from glan.audit.layers.semantic.verdict import (
+from glan.audit.reasons import Reason, is_flag
+from glan.audit.semantic.encoder import ITEM, PASSAGE, Encoder, unit
+from glan.audit.semantic.examples import unrelated_cosines
+from glan.audit.semantic.pairing import Pairing, Spans, pair_pieces
+from glan.audit.semantic.screen import Targets, summed
+from glan.audit.semantic.verdict import (
     HIGHEST_COSINE,
     SHORT_WORDS,
     Evidence,
@@ -27,7 +28,6 @@ from glan.audit.layers.semantic.verdict import (
     may_be_flagged,
     points,
 )
-from glan.audit.reasons import Reason, is_flag
 from glan.kernels.arrays import (
     F32,
     F64,

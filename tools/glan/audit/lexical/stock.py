@@ -9,7 +9,7 @@ from functools import cache
 
 import numpy as np
 
-from glan.audit.grams import gram_start
+from glan.audit.lexical.grams import gram_start
 from glan.files import bundled_yaml
 from glan.kernels.arrays import I32, I64, U8, U16, U64, Bools, offsets_of, spans_of
 from glan.kernels.compiling import kernel
@@ -22,7 +22,7 @@ _PLACE_BITS = 30
 
 @cache
 def _patterns(kind: str) -> list[re.Pattern[str]]:
-    return list(map(re.compile, bundled_yaml("glan.audit", "stock.yaml")[kind]))
+    return list(map(re.compile, bundled_yaml("glan.audit.lexical", "stock.yaml")[kind]))
 
 
 def listed_stock(kind: str, codes: U16, offsets: I64, parts: I64) -> I64:

@@ -3,10 +3,10 @@
 import numpy as np
 import pyarrow as pa
 
-from glan.audit.layers.semantic.encoder import ITEM, PASSAGE, Encoder
-from glan.audit.layers.semantic.pool import Pool
-from glan.audit.layers.semantic.screen import Targets, in_latin
-from glan.audit.layers.semantic.search import Rows
+from glan.audit.semantic.encoder import ITEM, PASSAGE, Encoder
+from glan.audit.semantic.pool import Pool
+from glan.audit.semantic.screen import Targets, in_latin
+from glan.audit.semantic.search import Rows
 from glan.kernels.arrays import table_of, to_arrow
 from glan.text.texts import strings
 

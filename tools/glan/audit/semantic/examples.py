@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from glan.audit.layers.semantic.encoder import ITEM, PASSAGE, Encoder
 from glan.audit.planting import Host, Row
+from glan.audit.semantic.encoder import ITEM, PASSAGE, Encoder
 from glan.files import bundled_yaml
 from glan.kernels.arrays import F64
 
@@ -18,7 +18,7 @@ class Planted(NamedTuple):
 
 
 def examples(kind: str) -> list[str]:
-    return [entry[kind] for entry in bundled_yaml("glan.audit.layers.semantic", "examples.yaml")]
+    return [entry[kind] for entry in bundled_yaml("glan.audit.semantic", "examples.yaml")]
 
 
 def unrelated_cosines(encoder: Encoder) -> F64:

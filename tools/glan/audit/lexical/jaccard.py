@@ -21,13 +21,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from glan.audit.evidence import weigh_pairs
-from glan.audit.index import Index, Lookup
-from glan.audit.layers.judging import judge_pairs
-from glan.audit.layers.rows import fold_rows, rows_end_to_end
+from glan.audit.lexical.evidence import weigh_pairs
+from glan.audit.lexical.index import Index, Lookup
+from glan.audit.lexical.judging import judge_pairs
+from glan.audit.lexical.rows import fold_rows, rows_end_to_end
+from glan.audit.lexical.verdict import TELLING
 from glan.audit.matches import Matches, Tally
 from glan.audit.reasons import Reason
-from glan.audit.verdict import TELLING
 from glan.corpus.batch import Batch
 from glan.corpus.sweep import Swept
 from glan.kernels.arrays import F64, I32, I64, U32, U64, offsets_of, owners_of

@@ -13,7 +13,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from glan.audit.benchmarks.items import Item
-from glan.audit.verdict import SET_APART, STEM_AS_QUESTION, Extent
+from glan.audit.lexical.verdict import SET_APART, STEM_AS_QUESTION, Extent
 from glan.text.normalise import nfc
 from glan.text.sentences import sentence_ends
 

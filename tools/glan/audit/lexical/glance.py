@@ -14,9 +14,9 @@ from enum import IntEnum
 
 import numpy as np
 
-from glan.audit.grams import SYLLABLE, size_of
-from glan.audit.probes import Probes
-from glan.audit.verdict import OWN_IN_EDITED
+from glan.audit.lexical.grams import SYLLABLE, size_of
+from glan.audit.lexical.probes import Probes
+from glan.audit.lexical.verdict import OWN_IN_EDITED
 from glan.kernels.arrays import U8, U16
 from glan.kernels.compiling import inline, kernel
 from glan.kernels.words import GOLDEN, Word, u64

@@ -1,0 +1,1 @@
+"""The layers that compare wording, with their alignment and their verdict."""
