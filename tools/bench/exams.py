@@ -11,6 +11,7 @@ import numpy as np
 import pyarrow as pa
 
 from bench import data, real
+from bench.filters import word_grams
 from bench.job import Rows
 from bench.peers import trigrams
 from glan.audit.benchmarks.items import Item
@@ -41,13 +42,8 @@ def _strings(row: Row) -> list[str]:
     return [text for cell in row.values() for text in (cell if isinstance(cell, list) else [cell])]
 
 
-def _grams(text: str) -> set[tuple[str, ...]]:
-    words = re.sub(r"[^\w\s]", "", text.lower()).split()
-    return {tuple(words[at : at + 13]) for at in range(len(words) - 12)}
-
-
 def _by_word_13_grams(item: Item, row: Row) -> bool:
-    return not _grams(item.text).isdisjoint(_grams("\n".join(_strings(row))))
+    return not word_grams(item.text).isdisjoint(word_grams("\n".join(_strings(row))))
 
 
 def _by_the_papers_jaccard(item: Item, row: Row) -> bool:

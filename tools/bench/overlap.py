@@ -3,7 +3,6 @@
 import json
 import random
 import shutil
-import subprocess
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +11,7 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from bench import data, inputs
+from bench.filters import decon_record, peers_python
 from bench.job import Job, Rows
 from bench.timing import OUT, Timing, timed
 from glan.audit.benchmarks.items import Item
@@ -22,8 +22,6 @@ from glan.runtime import usable_cores
 _FORMS = ("whole", "respaced", "edited", "with_answer")
 FILTERS_HEADER = ("Filter", "Time", "Of which to start and index", *_FORMS, "Other rows flagged")
 _PLANTED = 500
-_PACKAGES = "corpus-assay decontaminate datatrove spacy regex xxhash<4 orjson pyahocorasick"
-_PYTHON = data.WORK / "peers/bin/python"
 
 
 def _write_for_peers(folder: Path, texts: list[str], items: list[Item]) -> None:
@@ -32,13 +30,7 @@ def _write_for_peers(folder: Path, texts: list[str], items: list[Item]) -> None:
         (folder / name).mkdir(parents=True)
     with (folder / "evals/items.jsonl").open("w") as file:
         for at, item in enumerate(items):
-            keys = {
-                "eval_key": "exam",
-                "split": "test",
-                "eval_instance_index": at,
-                "doc_id": at + 1,
-            }
-            file.write(json.dumps(keys | {"fingerprint": str(at), "question": item.text}) + "\n")
+            file.write(json.dumps(decon_record(at, item.text)) + "\n")
     for shard in range(cores := usable_cores()):
         rows = [{"id": str(row), "text": texts[row]} for row in range(shard, len(texts), cores)]
         pq.write_table(pa.Table.from_pylist(rows), folder / f"parquet/{shard}.parquet")
@@ -47,9 +39,6 @@ def _write_for_peers(folder: Path, texts: list[str], items: list[Item]) -> None:
 
 def filters(job: Job) -> Rows:
     """MMLU items are planted in the first rows. A run on 100 rows shows each one's fixed cost."""
-    if not _PYTHON.exists():
-        subprocess.run(["python3.12", "-m", "venv", _PYTHON.parents[1]], check=True)
-        subprocess.run([_PYTHON, "-m", "pip", "install", "-q", *_PACKAGES.split()], check=True)
     exam, rng = data.PUBLIC / "exams/mmlu.parquet", random.Random(0)
     items, texts = (
         load_benchmarks(exam)[0].items,
@@ -68,7 +57,7 @@ def filters(job: Job) -> Rows:
 
     def theirs(name: str, own: list[str]) -> tuple[Timing, list[int]]:
         _write_for_peers(folder := data.WORK / "decontaminators", own, items)
-        run = timed(_PYTHON, Path(__file__).with_name("decontaminators.py"), name, folder)
+        run = timed(peers_python(), Path(__file__).with_name("decontaminators.py"), name, folder)
         return run, list(map(int, json.loads(run.stdout.splitlines()[-1])))
 
     for name in ("glan", "corpus_assay", "aho_corasick", "decon", "datatrove"):

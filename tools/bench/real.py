@@ -1,9 +1,12 @@
 """Real rows and items from the public data, and the audit's verdict on them."""
 
+import gzip
+import json
 import random
 import tempfile
 from collections.abc import Sequence
 from functools import cache
+from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
@@ -13,6 +16,7 @@ from bench import data
 from glan import api
 from glan.audit.planting import Host
 from glan.commands.audit import AuditResult
+from glan.tables.asides import texts_in
 
 Pair = tuple[str, int, int]
 """A benchmark, an item and a row."""
@@ -37,6 +41,14 @@ def every_row() -> list[Host]:
     names = ("korean-answers", "korean-word-problems", "gsm8k-train")
     statutes = [("조문을 읽어 주세요.", provision) for provision in data.statutes()]
     return [row for name in names for row in answered(name)] + code_alpaca() + statutes
+
+
+def record_texts(path: Path) -> list[str]:
+    """All the text of each record of a gzipped JSON or JSON Lines file."""
+    content = gzip.decompress(path.read_bytes())
+    is_lines = ".jsonl" in path.suffixes
+    own = map(json.loads, filter(None, content.splitlines())) if is_lines else json.loads(content)
+    return ["\n".join(texts_in(record)) for record in own]
 
 
 def as_table(rows: Sequence[Host]) -> pa.Table:

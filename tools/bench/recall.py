@@ -1,12 +1,13 @@
 """What glan finds and keeps on real data, as the tables of docs/accuracy.md.
 
-Even items and models are for tuning (--half 0). The docs report the odd ones.
+Even items and models, and half of the benchmarks of maths, code and puzzles, are for tuning
+(--half 0). The docs report the others.
 """
 
 import argparse
 from collections.abc import Callable, Iterator
 
-from bench import data, exams, meaning, training
+from bench import data, exams, meaning, training, verdicts
 from bench.job import Rows
 
 Tables = Iterator[tuple[tuple[str, ...], Rows]]
@@ -28,6 +29,7 @@ def _look_alikes(half: int, encoder: str) -> Tables:
 
 
 PARTS: dict[str, Callable[[int, str], Tables]] = {
+    "published": lambda half, _: iter([(verdicts.HEADER, verdicts.cases(half))]),
     "exams": _exams,
     "training": lambda half, _: iter([(training.HEADER, training.kept_answers(half))]),
     "meaning": _rewordings,
@@ -39,12 +41,12 @@ PARTS: dict[str, Callable[[int, str], Tables]] = {
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", help=f"of {', '.join(PARTS)}; or else the first two")
+    parser.add_argument("parts", nargs="*", help=f"of {', '.join(PARTS)}; or else the first three")
     parser.add_argument("--half", type=int, choices=(0, 1), default=1)
     parser.add_argument("--encoder", default=data.ENCODER)
     arguments = parser.parse_args()
     data.WORK.mkdir(exist_ok=True)
-    for name in arguments.parts or list(PARTS)[:2]:
+    for name in arguments.parts or list(PARTS)[:3]:
         for header, rows in PARTS[name](arguments.half, arguments.encoder):
             data.print_table(header, rows)
 
