@@ -34,19 +34,37 @@ def kernel(function: Function) -> Function:
     users_choice = numba.config.CACHE_DIR
     numba.config.CACHE_DIR = users_choice or _cache_folder(function.__module__.split(".")[1])
     try:
-        compiled = numba.njit(nogil=True, error_model="numpy")(function)
+        compiled = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True)(function)
         compiled._cache = KernelCache(function)
         return cast(Function, compiled)
     finally:
         numba.config.CACHE_DIR = users_choice
 
 
+def _refuse_call(*arguments: object) -> None:
+    raise TypeError("Only a kernel can call this function.")
+
+
+def _helper(function: Function, **options: object) -> Function:
+    """Without the wrapper through which Python would call it, which takes longest to compile."""
+    options |= {"error_model": "numpy", "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+    compiled = numba.njit(**options)(function)
+    # numba would follow a null pointer in place of that wrapper.
+    compiled._insert = lambda *_: None
+    compiled._compile_for_args = _refuse_call
+    return cast(Function, compiled)
+
+
+def routine(function: Function) -> Function:
+    """A helper that only kernels call. Its code is kept with theirs."""
+    return _helper(function)
+
+
 def inline(function: Function) -> Function:
     """A helper that allocates nothing. Without reference counts, LLVM folds it into its caller."""
-    return cast(Function, numba.njit(_nrt=False, forceinline=True, error_model="numpy")(function))
+    return _helper(function, _nrt=False, forceinline=True)
 
 
 def inline_sum(function: Function) -> Function:
     """`inline`, for a sum of floats that may be taken in any order, and so in SIMD lanes."""
-    options = {"forceinline": True, "error_model": "numpy", "fastmath": {"reassoc", "contract"}}
-    return cast(Function, numba.njit(_nrt=False, **options)(function))
+    return _helper(function, _nrt=False, forceinline=True, fastmath={"reassoc", "contract"})
