@@ -6,9 +6,10 @@ import numpy as np
 import pyarrow as pa
 import pytest
 
-from glan.text.folding import fold_all, fold_with_places
+from glan.text.folding import fold_all
 from glan.text.normalise import blank, composed, readable
 from glan.text.scripts import SCRIPTS, scripts
+from glan.text.signs import fold_with_places
 from glan.text.texts import Texts, lengths
 from glan.text.trigrams import shingle_all
 from glan.text.validity import invalid
@@ -109,7 +110,7 @@ def test_escaped_text_reads_as_the_text_that_it_stands_for(written):
 
 
 def test_folding_drops_marks_spaces_case_and_width():
-    codes, offsets = fold_all(Texts.of(["① ＡbC 가·나, 12!", "㉠abc(가ㆍ나)１２"]))
+    codes, offsets = fold_all(Texts.of(["① ＡbC 가·나, 12!", "⑴abc(가ㆍ나)１２"]))
     assert (
         codes[: offsets[1]].tolist()
         == codes[offsets[1] :].tolist()

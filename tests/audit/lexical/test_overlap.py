@@ -242,7 +242,10 @@ def test_an_item_that_cannot_be_judged_is_never_clean(tmp_path):
 
 def test_the_audit_measures_its_own_recall_over_every_item(demo, tmp_path):
     recall = {form: found.flagged for form, found in demo.audit.manifest.recall.items()}
-    assert recall == dict.fromkeys(PLANTS, 11) | {"with_answer": 10}  # one stem is stock
+    # One item is a stock stem with ㄱ, ㄴ for options, so only its exact copy is its own.
+    assert recall == dict.fromkeys(PLANTS, 11) | dict.fromkeys(
+        ("with_answer", "edited", "worked"), 10
+    )
     alone = api.audit(SAMPLE, tmp_path, benchmark=EXAM, layers="jaccard").manifest.recall
     assert alone["worked"].flagged == 0 < alone["with_answer"].flagged
     items = made_items(random.Random(0), 6) + [Item((f"{n}은?",)) for n in range(4)]

@@ -9,10 +9,9 @@ import pyarrow as pa
 
 from glan.audit.benchmarks.loading import Benchmark
 from glan.audit.layers import Layer, Setting, make_layer
-from glan.audit.lexical import verdict
-from glan.audit.lexical.grams import SYLLABLE
 from glan.audit.lexical.index import Index, make_index
-from glan.audit.lexical.stock import SHARED_BY
+from glan.audit.lexical.siblings import sibling_test
+from glan.audit.lexical.thresholds import DIGEST, LIMITS
 from glan.audit.matches import Matches
 from glan.audit.options import LAYERS, AuditOptions
 from glan.audit.reasons import Reason
@@ -24,18 +23,11 @@ from glan.corpus.mixture import Corpus, sample_ids
 from glan.corpus.sweep import Scan, Swept, first_batches, sweep
 from glan.kernels.arrays import I64, marks_of, offsets_of, starts_of_runs
 from glan.manifest.common import Protocol, versions
-from glan.manifest.contamination import AuditMethod, BenchmarkResult, Recall
+from glan.manifest.contamination import AuditMethod, BenchmarkResult, Recall, Siblings
 from glan.tables.source import Part, Source
 
 PAPER_ROWS = 20_000
 _HEAD_ROWS = 500
-_PARAMETERS = {
-    "copy_anywhere_syllables": verdict.ANYWHERE / SYLLABLE,
-    "copy_set_apart_syllables": verdict.SET_APART / SYLLABLE,
-    "stem_with_answer_syllables": verdict.WITH_ITS_ANSWER / SYLLABLE,
-    "stem_alone_syllables": verdict.STEM_ALONE / SYLLABLE,
-    "stock_shared_by": SHARED_BY,
-}
 
 
 @dataclass(frozen=True)
@@ -88,6 +80,9 @@ def finish_audit(audit: Audit, swept: Swept) -> tuple[Findings, AuditMethod]:
     # overlap finds most, and each layer gets only what those before it missed.
     lexical = [audit.layers[name] for name in ("overlap", "jaccard") if name in audit.layers]
     recall = measure_recall(lexical or list(audit.layers.values()), audit.index, hosts, audit.seed)
+    tested = audit.index.benchmarks if lexical else []
+    results = swept.corpus.runtime.map(sibling_test, tested)
+    siblings = {benchmark.name: result for benchmark, result in zip(tested, results, strict=True)}
     semantic = next((layer.report for layer in audit.layers.values() if layer.report), None)
     reads_all = set(audit.layers) != {"jaccard"}
     method = AuditMethod(
@@ -95,7 +90,8 @@ def finish_audit(audit: Audit, swept: Swept) -> tuple[Findings, AuditMethod]:
         versions=versions(*["sentence-transformers"] * bool(semantic)),
         protocol=audit.protocol,
         layers=list(audit.layers),
-        parameters=_PARAMETERS,
+        parameters=LIMITS._asdict(),
+        parameters_digest=DIGEST,
         coverage=coverage(
             compared.info.rows, source, list(source.fields or ()) if reads_all else ["question"]
         ),
@@ -104,7 +100,7 @@ def finish_audit(audit: Audit, swept: Swept) -> tuple[Findings, AuditMethod]:
     flags: dict[str, Any] = {"layers": ",".join(audit.layers), **audit.options.named_columns}
     if semantic:
         flags |= {"encoder": [each.name for each in semantic.encoders], "budget": semantic.budget}
-    return _findings(audit, by_layer, recall, flags), method
+    return _findings(audit, by_layer, recall, siblings, flags), method
 
 
 def joined_methods(
@@ -122,6 +118,7 @@ def _findings(
     audit: Audit,
     by_layer: dict[str, Matches],
     recall: list[dict[str, Recall]],
+    siblings: dict[str, Siblings],
     flags: dict[str, Any],
 ) -> Findings:
     benchmarks, numbers = audit.index.benchmarks, audit.index.row_numbers
@@ -171,6 +168,7 @@ def _findings(
                     subjects, unjudged[span], {n: s[span] for n, s in best.items()}
                 ),
                 recall=own_recall,
+                siblings=siblings.get(benchmark.name),
             )
         )
     codes = [SOURCES_OF_MATCHES.index(name) for name in merged]

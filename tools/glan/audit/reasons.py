@@ -24,11 +24,13 @@ class Reason(IntEnum):
     UNRECORDED = 9
     REWORDED = 10
     TRANSLATED = 11
-    STEM = 12
-    EDITED = 13
-    WITH_PASSAGE = 14
-    WITH_ANSWER = 15
-    COPY = 16
+    DOCSTRING = 12
+    SOLUTION = 13
+    STEM = 14
+    EDITED = 15
+    WITH_PASSAGE = 16
+    WITH_ANSWER = 17
+    COPY = 18
 
 
 NAMES = [reason.name.lower() for reason in Reason]
@@ -38,13 +40,15 @@ SENTENCES = {
     Reason.COMMON_STEM: "The row asks the item's question, but in words that many items share.",
     Reason.PASSAGE_ONLY: "The row holds only the item's passage, which may be public.",
     Reason.SIMILAR: "The row is close to the item in meaning, but not clearly the same.",
-    Reason.OTHER_NUMBERS: "The row has the item's wording or meaning, but with other numbers.",
+    Reason.OTHER_NUMBERS: "The row is nearly the item, but has other numbers or signs.",
     Reason.OTHER_ANSWER: "The row is nearly the item, but has another right answer.",
     Reason.PARTLY: "The row holds much of the item, but differs in more than a few words.",
     Reason.STEM_ONLY: "The row holds the item's question, but neither its options nor its answer.",
     Reason.SHORT: "The row holds the item, but it is short enough to occur by chance.",
     Reason.REWORDED: "The row says what the item says in other words.",
     Reason.TRANSLATED: "The row says what the item says in another language.",
+    Reason.DOCSTRING: "The row holds the description of the item's function.",
+    Reason.SOLUTION: "The row holds the item's reference solution.",
     Reason.STEM: "The row holds the item's question, which no other item has.",
     Reason.EDITED: "The row holds the item with a few words changed.",
     Reason.WITH_PASSAGE: "The row holds the item's passage and its question.",

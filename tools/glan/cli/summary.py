@@ -277,6 +277,7 @@ def _benchmarks(result: BenchmarksResult, console: Console) -> None:
             "Stem": item.stem,
             "Options": " | ".join(item.options),
             "Answer": item.answer,
+            "Solution": item.solution,
         }
         for part, text in parts.items():
             if text:

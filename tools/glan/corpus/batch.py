@@ -18,7 +18,7 @@ from glan.kernels.arrays import I64, U64, AnyArray, Bools, marks_of, offsets_of,
 from glan.tables.records import Records, column_key
 from glan.text.endings import without_end_tokens
 from glan.text.normalise import blank, composed, readable
-from glan.text.texts import Texts
+from glan.text.texts import Texts, joined, texts_at
 
 View = TypeVar("View")
 _SPOKEN = re.compile(rf"[^.\[]+\[\]\.({'|'.join(CONTENT_KEYS)})(\[\]\.text)?")
@@ -47,6 +47,14 @@ class Fields(NamedTuple):
     def text(self, field: int) -> str:
         leaf = int(np.searchsorted(self.firsts, field, "right")) - 1
         return self.leaves[leaf].texts.string(field - self.firsts[leaf])
+
+    def texts(self, fields: I64) -> Texts:
+        owners = np.searchsorted(self.firsts, fields, "right") - 1
+        by_leaf = [
+            texts_at(self.leaves[leaf].texts, fields[owners == leaf] - self.firsts[leaf])
+            for leaf in np.unique(owners).tolist()
+        ]
+        return texts_at(joined(by_leaf), np.argsort(np.argsort(owners, stable=True)))
 
     def by_row(self, rows: int) -> tuple[I64, I64]:
         """The fields in the order of their rows, and where each row's start."""

@@ -38,7 +38,7 @@ class Reading(Model):
     """How a benchmark's files became items."""
 
     columns: dict[str, list[str]]
-    """For each of stem, passage, options and answer."""
+    """For each of stem, passage, options, answer and solution."""
     unused_columns: list[str]
     """Other columns that hold text."""
     subsets: int
@@ -50,6 +50,17 @@ class Reading(Model):
 class Recall(Model):
     planted: int
     flagged: int
+
+
+class Siblings(Model):
+    """The lexical verdict on a sample of a benchmark's odd items, against its even ones."""
+
+    rows: int
+    """Odd items that repeat no even one."""
+    flagged: int
+    """Those that were flagged all the same. Any question that was reused in other words is one."""
+    repeats: int
+    """Odd items that were flagged and left out, for having an even one's text or right answer."""
 
 
 class BenchmarkResult(Model):
@@ -76,6 +87,8 @@ class BenchmarkResult(Model):
     layers: dict[str, Scores]
     subjects: dict[str, Subject]
     recall: dict[str, Recall]
+    siblings: Siblings | None = None
+    """None if no lexical layer ran, or for a result from before 0.3.0."""
 
 
 class Coverage(Model):
@@ -145,13 +158,15 @@ class AuditMethod(Method):
     protocol: Protocol
     layers: list[str]
     parameters: dict[str, float]
+    """The lexical verdict's thresholds."""
+    parameters_digest: str | None = None
     coverage: Coverage
     semantic: SemanticReport | None
 
     def is_like(self, other: "AuditMethod") -> bool:
         """Whether both judge a pair by the same rules."""
         same_code = self.versions.get("glan-qna-kr") == other.versions.get("glan-qna-kr")
-        return same_code and self.protocol == other.protocol
+        return same_code and (self.protocol, self.parameters) == (other.protocol, other.parameters)
 
 
 class Contamination(Manifest):

@@ -1,6 +1,6 @@
 """Arrow strings as flat arrays, which kernels read without making a Python string."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -58,6 +58,16 @@ def strings(values: Iterable[str]) -> pa.Array:
 def slices_of(texts: Texts, starts: I64, ends: I64) -> pa.Array:
     """The strings between these bytes of the texts' data."""
     return Texts(_gathered(texts.data, starts, ends), offsets_of(ends - starts)).to_arrow()
+
+
+def texts_at(texts: Texts, rows: I64) -> Texts:
+    starts, ends = texts.offsets[rows], texts.offsets[rows + 1]
+    return Texts.over(_gathered(texts.data, starts, ends), offsets_of(ends - starts))
+
+
+def joined(every: Sequence[Texts]) -> Texts:
+    sizes = np.concatenate([np.diff(texts.offsets) for texts in every])
+    return Texts.over(np.concatenate([texts.data for texts in every]), offsets_of(sizes))
 
 
 @kernel

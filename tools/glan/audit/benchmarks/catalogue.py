@@ -28,6 +28,7 @@ class Layout(BaseModel):
     passage: str | None = None
     options: Names = ()
     answer: str | None = None
+    solution: str | None = None
     answer_from: Literal[0, 1] | None = None
     headings: dict[str, Literal["stem", "passage", "drop"]] = {}
     subset: str | None = None

@@ -26,12 +26,32 @@ def _marked(mark: str) -> re.Pattern[str]:
 
 
 _MARKS = [[_marked(mark) for mark in marks] for marks in _ALPHABETS]
+_PARTICLE = re.compile(r"(?:[은는이가의와과을를]|에서?는?)\s")
+_LINKS = r"[\s,~·>→⇒–-]"
+_SEQUENCES = [re.compile(rf"(?:{_LINKS}*\(?[{marks}]\)?)+") for marks in _ALPHABETS[:4]]
+
+
+def _are_marks(alphabet: int, rests: Sequence[str]) -> bool:
+    """Given what follows each. They are none in `(가)-(다)-(나)`, or in `(가)는 고려이다`."""
+    if all(_PARTICLE.match(rest) for rest in rests):
+        return False
+    return not all(
+        alphabet < len(_SEQUENCES)
+        and _SEQUENCES[alphabet].fullmatch(rest.strip())
+        and mark not in rest
+        for mark, rest in zip(_ALPHABETS[alphabet], rests, strict=False)
+    )
+
+
+def _rests(text: str, run: list[re.Match[str]]) -> list[str]:
+    ends = [found.start() for found in run[1:]] + [len(text)]
+    return [text[found.end() : end] for found, end in zip(run, ends, strict=False)]
 
 
 def split_at_marks(text: str) -> tuple[str, list[str]]:
     """What precedes a run of marks such as `A.` `B.` or `①` `②`, and the text after each."""
     best: list[re.Match[str]] = []
-    for marks in _MARKS:
+    for alphabet, marks in enumerate(_MARKS):
         starts = list(marks[0].finditer(text))
         for start in starts[-3:]:
             run = [start]
@@ -39,11 +59,9 @@ def split_at_marks(text: str) -> tuple[str, list[str]]:
                 if not (found := mark.search(text, run[-1].end())):
                     break
                 run.append(found)
-            best = run if len(run) >= max(len(best), 2) else best
-    ends = [found.start() for found in best[1:]] + [len(text)]
-    options = [
-        text[found.end() : end].strip(" \t\r\n,;|") for found, end in zip(best, ends, strict=False)
-    ]
+            if len(run) >= max(len(best), 2) and _are_marks(alphabet, _rests(text, run)):
+                best = run
+    options = [rest.strip(" \t\r\n,;|") for rest in _rests(text, best)]
     return text[: best[0].start()].strip() if best else text, options
 
 
@@ -63,11 +81,12 @@ def options_in(cell: Any) -> list[str]:
 
 def without_marks(options: list[str]) -> list[str]:
     """Only if every option starts with its own mark: "(A), (B)" may be an option's text."""
-    for marks in _MARKS if len(options) > 1 else ():
+    for alphabet, marks in enumerate(_MARKS if len(options) > 1 else ()):
         if marks[0].match(options[0]):
-            found = [mark.match(option) for mark, option in zip(marks, options, strict=False)]
-            if len(found) == len(options) and all(found):
-                return [o[f.end() :].strip() or o for o, f in zip(options, found, strict=True) if f]
+            found = (mark.match(option) for mark, option in zip(marks, options, strict=False))
+            rests = [each.string[each.end() :] for each in found if each]
+            if len(rests) == len(options) and _are_marks(alphabet, rests):
+                return [rest.strip() or whole for rest, whole in zip(rests, options, strict=True)]
     return options
 
 

@@ -21,6 +21,7 @@ ANSWERS = (
     *("answer", "label", "정답", "gold", "answerkey", "answer_key", "correct_answer", "cop"),
     *("correct_answer_num", "answer_index", "target", "solution", "output", "canonical_solution"),
 )
+SOLUTIONS = ("solution", "canonical_solution", "reference_solution", "code", "풀이", "해설")
 SUBJECTS = ("category", "subject", "과목")
 _OPTION_CELLS = ("options", "choices", "endings", "선택지", "보기")
 KNOWN = frozenset((*STEMS, *PASSAGES, *ANSWERS, *SUBJECTS, *_OPTION_CELLS, *"abcd"))
@@ -29,6 +30,9 @@ _OPTION_WORDS = re.compile(
     r"|op|opt|options?|choices?|alternative|ending|sol|ans|(mc_)?answer|선택지|보기|선지|답"
 )
 _INSTRUCTIONS = ("instruction", "prompt")
+_SETTINGS = ("body", "story", "scenario", "table", "본문")
+"""Columns that state the problem, which the stem only asks about."""
+_PAIRED = (("premise", "hypothesis"), ("sentence1", "sentence2"), ("statement1", "statement2"))
 _ROWS_PER_TEMPLATE = 20
 """A column with no more than one value for so many rows is a template, and no item's own text."""
 
@@ -64,6 +68,13 @@ def _holds_words(values: list[Any]) -> bool:
     return any(isinstance(v, str | list | dict) and " " in str(v).strip() for v in values[:200])
 
 
+def _is_another_part(cells: Cells, name: str, stem: str) -> bool:
+    """False for a column that only says the stem again, inside a prompt."""
+    pairs = zip(cells[name][:200], cells[stem], strict=False)
+    repeats = all(str(own) in str(asked) or str(asked) in str(own) for own, asked in pairs)
+    return _holds_words(cells[name]) and not repeats
+
+
 def _usual_layout(cells: Cells) -> Layout:
     def among(names: Sequence[str]) -> list[str]:
         return [
@@ -75,20 +86,25 @@ def _usual_layout(cells: Cells) -> Layout:
     options, passage = _option_series(list(cells)) or among(_OPTION_CELLS)[:1], among(PASSAGES)[:1]
     stems = among(STEMS)
     own = [name for name in stems if not _is_template(cells[name])]
+    pair = next((list(pair) for pair in _PAIRED if among(pair) == list(pair)), [])
     if own[:1] and own[0] in _INSTRUCTIONS and "input" in own:
         stem = [own[0], "input"]
-    elif own or not stems:
-        stem = own[:1]
+    elif own or pair or not stems:
+        stem = own[:1] or pair
     elif stems[0] in _INSTRUCTIONS and passage:
         stem, passage = passage, []
     else:  # "다음 중 옳은 것은?" may head every item, unless another column could be the stem
         others = cells.keys() - {*stems, *options, *passage, *ANSWERS, *SUBJECTS}
         stem = [] if any(_holds_words(cells[name]) for name in others) else stems[:1]
+    settings = [
+        name for name in among(_SETTINGS) if stems and _is_another_part(cells, name, stems[0])
+    ]
     return Layout(
-        stem=tuple(stem),
+        stem=(*settings, *(stem or stems[: len(settings[:1])])),
         passage=next(iter(passage), None),
         options=tuple(options),
         answer=next(iter(among(ANSWERS)), None),
+        solution=next((name for name in among(SOLUTIONS) if _holds_words(cells[name])), None),
     )
 
 
@@ -118,12 +134,14 @@ def choose_layout(label: str, cells: Cells, given: Layout) -> Layout:
         column_key(name or "")
         for name in (given.passage or best.passage, given.answer or best.answer or usual.answer)
     )
+    solution = column_key(given.solution or best.solution or usual.solution or "")
     return given.model_copy(
         update={
             "stem": stem,
             "passage": passage if passage and passage not in stem else None,
             "options": tuple(map(column_key, given.options or best.options)),
             "answer": answer if answer in cells else None,
+            "solution": solution if solution in cells.keys() - {answer, *stem} else None,
             "answer_from": best.answer_from if given.answer_from is None else given.answer_from,
             "headings": given.headings
             or next(each.headings for each in published_layouts() if each.headings),
@@ -133,8 +151,20 @@ def choose_layout(label: str, cells: Cells, given: Layout) -> Layout:
 
 def unused_text(cells: Cells, layout: Layout) -> list[str]:
     """Columns that hold words and were not read."""
-    used = {*layout.required, layout.answer, *SUBJECTS}
+    used = {*layout.required, layout.answer, layout.solution, *SUBJECTS}
     return [name for name, values in cells.items() if name not in used and _holds_words(values)]
+
+
+def nested_input(cells: Cells) -> str:
+    """The path of the inputs that an instruction is to be applied to, such as `instances.input`."""
+    if cells.keys() & set(STEMS) <= {"instruction"}:
+        for name, values in cells.items():
+            firsts = (value[0] if isinstance(value, list) and value else value for value in values)
+            if all(
+                isinstance(first, dict) and "input" in map(column_key, first) for first in firsts
+            ):
+                return f"{name}.input"
+    return ""
 
 
 def flattened(rows: list[dict[str, Any]], path: str) -> list[dict[str, Any]] | None:

@@ -31,6 +31,8 @@ class Item(NamedTuple):
     """The right option's text, or else the answer as the benchmark gives it."""
     subject: str = ""
     turn: int = 0
+    solution: str = ""
+    """A reference solution that the benchmark gives beside the answer."""
 
     @property
     def stem(self) -> str:
@@ -51,6 +53,7 @@ def read_items(
         return list(map(text_of, cells[key])) if key else [""] * rows
 
     answers, passages = texts(layout.answer), texts(layout.passage)
+    solutions = texts(layout.solution)
     subjects = (
         [subject] * rows if subject else texts(next((k for k in SUBJECTS if k in cells), None))
     )
@@ -83,7 +86,7 @@ def read_items(
                 "remove the row."
             )
         answer = answers[row] if right is None else options[row][right]
-        yield Item(stems or ("",), passage, own, answer, subjects[row])
+        yield Item(stems or ("",), passage, own, answer, subjects[row], solution=solutions[row])
         for turn, text in enumerate(later, 1):
             yield Item((text,), subject=subjects[row], turn=turn)
 

@@ -15,7 +15,7 @@ import numpy as np
 import xxhash
 
 from glan.audit.benchmarks.catalogue import SUITES, Entry, Layout, catalogue, read_entries, suite
-from glan.audit.benchmarks.columns import KNOWN, choose_layout, flattened, unused_text
+from glan.audit.benchmarks.columns import KNOWN, choose_layout, flattened, nested_input, unused_text
 from glan.audit.benchmarks.items import Item, read_items
 from glan.audit.benchmarks.subsets import choose_subsets
 from glan.audit.options import ColumnOptions
@@ -60,7 +60,9 @@ class Benchmark:
 
     @cached_property
     def fingerprint(self) -> str:
-        rest = "\x1e".join(f"{i.options[:1]}{i.answer}\x1f{i.subject}" for i in self.items)
+        rest = "\x1e".join(
+            f"{i.options[:1]}{i.answer}{i.solution}\x1f{i.subject}" for i in self.items
+        )
         return xxhash.xxh3_128_hexdigest(self.digests.astype("<u8").tobytes() + rest.encode())
 
     def paper_sample(self, seed: int) -> "Benchmark":
@@ -177,7 +179,7 @@ def _benchmark(
 ) -> Benchmark:
     items: list[Item] = []
     used: dict[str, dict[str, None]] = {
-        part: {} for part in ("stem", "passage", "options", "answer")
+        part: {} for part in ("stem", "passage", "options", "answer", "solution")
     }
     unused: dict[str, None] = {}
     for subset, parts in subsets.items():
@@ -239,7 +241,7 @@ def _read_table(
         index = bisect_right(starts, row) - 1
         return shards[index].place(row - starts[index])
 
-    path = given.stem[0] if given.stem else ""
+    path = given.stem[0] if given.stem else nested_input(cells)
     is_nested = "." in path and column_key(path) not in cells
     if is_nested:
         rows = flattened([row for piece in pieces for row in piece.to_dicts()], path)

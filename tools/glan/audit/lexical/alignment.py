@@ -16,16 +16,17 @@ import numpy as np
 
 from glan.audit.lexical.grams import size_of
 from glan.audit.lexical.probes import Probes
-from glan.kernels.arrays import I32, U16, U64
-from glan.kernels.compiling import inline, kernel
+from glan.kernels.arrays import I32, I64, U16, U64
+from glan.kernels.compiling import inline, routine
 from glan.kernels.hash_tables import power_of_two
 from glan.kernels.words import GOLDEN, Word, u64
-from glan.text.folding import is_digit
 
 _LONGEST_GAP = 80
 """Letters of text between two runs: a few long words."""
 _OVERLAP = 12
 """Letters by which two runs may overlap, where a changed word ends like the one it replaces."""
+_STRAY_RUN = 8
+"""Letters."""
 _GAIN = 4
 """A matched letter is worth this many letters of gap."""
 _PLACES_TRIED = 12
@@ -42,10 +43,9 @@ class Found(NamedTuple):
     end: int
     gaps: int
     """The places where some of the part is missing, or the text has more."""
-    renumbered: int
-    """Those where the text has another number instead."""
     words: int
     """How many of the part's words it holds whole."""
+    runs: int
 
 
 class Workspace(NamedTuple):
@@ -57,9 +57,10 @@ class Workspace(NamedTuple):
     run_ending_at: I32
     grown_to: I32
     """For each offset between text and part, where its last run ended."""
+    chain: I64
 
 
-@kernel
+@routine
 def workspace_for(longest_part: int, longest_text: int) -> Workspace:
     return Workspace(
         np.empty(power_of_two(8 * longest_part + 256), np.int32),
@@ -68,6 +69,7 @@ def workspace_for(longest_part: int, longest_text: int) -> Workspace:
         np.empty((longest_text + 2, 4), np.int32),
         np.empty(longest_text + 2, np.int32),
         np.empty(longest_text + longest_part, np.int32),
+        np.empty((longest_part + 1, 3), np.int64),
     )
 
 
@@ -93,8 +95,8 @@ def find_whole(probes: Probes, part: int, text: U16, start: int, end: int) -> Fo
                     at,
                     at + last + 1,
                     0,
-                    0,
                     probes.words[part],
+                    1,
                 )
     return nothing()
 
@@ -166,49 +168,8 @@ def _add_run(wanted: U16, text: U16, i: int, at: int, room: Workspace) -> int:
 
 
 @inline
-def _is_number(codes: U16, start: int, end: int) -> bool:
-    """Whether a gap is a number, perhaps with a particle or a unit."""
-    digits = 0
-    for i in range(start, end):
-        digits += is_digit(codes[i])
-    return digits > 0 and end - start - digits <= 1
-
-
-@inline
-def _follow_chain(probes: Probes, part: int, text: U16, last: int, room: Workspace) -> Found:
-    first = probes.offsets[part]
-    wanted = probes.codes[first : probes.offsets[part + 1]]
-    held = own = gaps = renumbered = words = 0
-    is_whole = False
-    end = last
-    # Past either end of the chain, the text that stands in the part's place is the gap.
-    part_start = len(wanted)
-    text_start = min(last + len(wanted) - room.runs[last, _PART_END], len(text))
-    while end >= 0:
-        part_end = room.runs[end, _PART_END]
-        renumbered += _is_number(wanted, part_end, part_start) and _is_number(text, end, text_start)
-        gaps += part_end < part_start or end < text_start
-        is_whole &= part_end == part_start  # from the end of the word that is being read backwards
-        part_start = part_end - room.runs[end, _LENGTH]
-        text_start = end - room.runs[end, _LENGTH]
-        for i in range(part_end - 1, part_start - 1, -1):
-            is_whole |= i + 1 == len(wanted) or probes.starts_word[first + i + 1]
-            words += is_whole and probes.starts_word[first + i]
-            held += size_of(wanted[i])
-            own += 0 if probes.stock[first + i] else size_of(wanted[i])
-        end = room.runs[end, _BEFORE]
-    opening = max(text_start - part_start, 0)
-    renumbered += _is_number(wanted, 0, part_start) and _is_number(text, opening, text_start)
-    return Found(held, own, text_start, last, gaps + (part_start > 0), renumbered, words)
-
-
-@kernel
-def find_nearly(
-    probes: Probes, part: int, whole_text: U16, start: int, end: int, room: Workspace
-) -> Found:
-    """The best chain within `whole_text[start:end]`, in time linear in its length."""
-    wanted = probes.codes[probes.offsets[part] : probes.offsets[part + 1]]
-    text = whole_text[start:end]
+def _best_chain(wanted: U16, text: U16, room: Workspace) -> int:
+    """Where in the text it ends, or 0. The time is linear in the text's length."""
     slots = _index_part(wanted, room)
     room.run_ending_at[: len(text) + 1] = 0
     room.grown_to[: len(text) + len(wanted)] = 0
@@ -229,15 +190,49 @@ def find_nearly(
             not last or room.runs[place, _SCORE] > room.runs[last, _SCORE]
         ):
             last = place
-    if not last:
+    return last
+
+
+@routine
+def chain_of(wanted: U16, text: U16, room: Workspace) -> I64:
+    """A row for each run of the best chain: where it starts in both, and its length.
+
+    The rows are part of `room`, and last until the next call.
+    """
+    first = len(room.chain)
+    end = _best_chain(wanted, text, room)
+    while end > 0:
+        first -= 1
+        length = room.runs[end, _LENGTH]
+        room.chain[first, 0] = room.runs[end, _PART_END] - length
+        room.chain[first, 1] = end - length
+        room.chain[first, 2] = length
+        end = room.runs[end, _BEFORE]
+    return room.chain[first:]
+
+
+@routine
+def find_nearly(probes: Probes, part: int, text: U16, room: Workspace) -> Found:
+    """What the text's best chain holds of a part."""
+    first = probes.offsets[part]
+    wanted = probes.codes[first : probes.offsets[part + 1]]
+    runs = chain_of(wanted, text, room)
+    if not len(runs):
         return nothing()
-    found = _follow_chain(probes, part, text, last, room)
-    return Found(
-        found.held,
-        found.own,
-        start + found.start,
-        start + last,
-        found.gaps,
-        found.renumbered,
-        found.words,
-    )
+    held = own = gaps = words = done = 0
+    text_done = runs[0, 1]
+    is_whole = False  # so far, the word that is being read
+    for start, text_start, length in runs:
+        gaps += done < start or text_done < text_start
+        is_whole &= done == start
+        for i in range(start, start + length):
+            is_whole |= probes.starts_word[first + i]
+            words += is_whole and (i + 1 == len(wanted) or probes.starts_word[first + i + 1])
+            held += size_of(wanted[i])
+            own += 0 if probes.stock[first + i] else size_of(wanted[i])
+        done = start + length
+        text_done = text_start + length
+    # A short last run that stands apart may be the next option's, which must not be blanked.
+    if len(runs) > 1 and runs[-1, 2] <= _STRAY_RUN and runs[-2, 1] + runs[-2, 2] < runs[-1, 1]:
+        text_done = runs[-2, 1] + runs[-2, 2]
+    return Found(held, own, runs[0, 1], text_done, gaps + (done < len(wanted)), words, len(runs))

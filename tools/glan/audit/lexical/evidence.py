@@ -21,12 +21,11 @@ from glan.audit.lexical.alignment import (
     workspace_for,
 )
 from glan.audit.lexical.probes import Probes
+from glan.audit.lexical.thresholds import LIMITS
 from glan.kernels.arrays import I64, U16
-from glan.kernels.compiling import inline, kernel
+from glan.kernels.compiling import inline, kernel, routine
 from glan.text.texts import longest
 
-_WORTH_WEIGHING = 30
-"""The percentage of the stem below which no rule flags, whatever else the row holds."""
 _BLANKED_FROM = 10
 """The size from which an option blanks its text. A shorter one may match inside a neighbour."""
 _EXPLANATION = 700
@@ -37,7 +36,7 @@ _PLACES_TRIED = 16
 """Places of the longest option around which the others are sought."""
 
 
-class Evidence(NamedTuple):
+class Held(NamedTuple):
     """An element for each pair of a probe and a text. `own` leaves out stock wording."""
 
     stem: I64
@@ -47,20 +46,30 @@ class Evidence(NamedTuple):
     stem_words: I64
     """How many of the stem's words are there whole."""
     stem_gaps: I64
-    stem_renumbered: I64
-    """Places where the text has other digits than the stem."""
+    stem_runs: I64
     options: I64
     own_options: I64
     option_words: I64
     option_gaps: I64
+    options_follow: I64
+    """1 if they stand right after the stem."""
     answer: I64
     passage: I64
     start: I64
     end: I64
     """Where in the text the largest match stands."""
 
+    @classmethod
+    def nothing(cls, pairs: int) -> "Held":
+        return cls(*np.zeros((len(cls._fields), pairs), np.int64))
 
-COLUMNS = len(Evidence._fields)
+    @property
+    def size(self) -> I64:
+        return self.stem + self.options
+
+    @property
+    def own(self) -> I64:
+        return self.own_stem + self.own_options
 
 
 @inline
@@ -69,18 +78,18 @@ def _blank(text: U16, found: Found) -> None:
         text[i] = 0
 
 
-@kernel
+@routine
 def _take(probes: Probes, part: int, text: U16, room: Workspace) -> Found:
     """Find a part anywhere, and blank it if at least half of it is there."""
     found = find_whole(probes, part, text, 0, len(text))
     if not found.held:
-        found = find_nearly(probes, part, text, 0, len(text), room)
+        found = find_nearly(probes, part, text, room)
     if 2 * found.held >= probes.sizes[part]:
         _blank(text, found)
     return found
 
 
-@kernel
+@routine
 def _options_in(probes: Probes, options: I64, window: U16, room: Workspace) -> Found:
     """The sums over the options, which come longest first.
 
@@ -95,7 +104,7 @@ def _options_in(probes: Probes, options: I64, window: U16, room: Workspace) -> F
             total = _placed(probes, part, text, found, total)
         elif probes.sizes[part]:
             damaged.append(part)
-    nearest = [find_nearly(probes, part, text, 0, len(text), room) for part in damaged]
+    nearest = [find_nearly(probes, part, text, room) for part in damaged]
     while damaged:
         best = 0
         for index, part in enumerate(damaged):
@@ -108,7 +117,7 @@ def _options_in(probes: Probes, options: I64, window: U16, room: Workspace) -> F
         total = _placed(probes, damaged.pop(best), text, found, total)
         for index, part in enumerate(damaged):
             if nearest[index].start < found.end and found.start < nearest[index].end:
-                nearest[index] = find_nearly(probes, part, text, 0, len(text), room)
+                nearest[index] = find_nearly(probes, part, text, room)
     return total
 
 
@@ -117,10 +126,12 @@ def _placed(probes: Probes, part: int, text: U16, found: Found, total: Found) ->
     if _BLANKED_FROM <= probes.sizes[part] <= 2 * found.held:
         _blank(text, found)
     held, own = total.held + found.held, total.own + found.own
-    return Found(held, own, 0, 0, total.gaps + found.gaps, 0, total.words + found.words)
+    return Found(
+        held, own, 0, 0, total.gaps + found.gaps, total.words + found.words, total.runs + found.runs
+    )
 
 
-@kernel
+@routine
 def _best_options(
     probes: Probes, probe: int, text: U16, stem_end: int, room: Workspace
 ) -> tuple[Found, Found]:
@@ -147,7 +158,7 @@ def _best_options(
         anchor = find_whole(probes, options[0], text, start, len(text))
         is_last = not anchor.held
         if is_last and not start:
-            anchor = find_nearly(probes, options[0], text, 0, len(text), room)
+            anchor = find_nearly(probes, options[0], text, room)
         if anchor.held:
             window = text[max(anchor.start - reach, 0) : anchor.end + reach]
             other = _options_in(probes, options, window, room)
@@ -160,49 +171,58 @@ def _best_options(
     return best, largest
 
 
-@kernel
+@routine
 def weigh(
-    probes: Probes, probe: int, row: U16, with_options: bool, room: Workspace, out: I64
+    probes: Probes, probe: int, row: U16, least: float, room: Workspace, out: Held, pair: int
 ) -> None:
-    """Write the fields of `Evidence` to `out`. Only a whole stem gets its answer weighed."""
+    """Write one pair's element of `out`, which starts as zeros.
+
+    Options are weighed only beside the share `least` of each stem, and an answer beside all of it.
+    """
     text = row.copy()
-    passage = nothing()
     if probes.passage[probe] >= 0:
-        passage = _take(probes, probes.passage[probe], text, room)
-    stem = own_stem = stem_words = stem_gaps = renumbered = 0
+        out.passage[pair] = _take(probes, probes.passage[probe], text, room).held
     weakest = 100
     largest = found = nothing()
     for part in range(probes.parts[probe], probes.parts[probe] + probes.stems[probe]):
         found = _take(probes, part, text, room)
-        stem += found.held
-        own_stem += found.own
-        stem_words += found.words
-        stem_gaps += found.gaps
-        renumbered += found.renumbered
+        out.stem[pair] += found.held
+        out.own_stem[pair] += found.own
+        out.stem_words[pair] += found.words
+        out.stem_gaps[pair] += found.gaps
+        out.stem_runs[pair] += found.runs
         if probes.sizes[part]:
             weakest = min(weakest, 100 * found.held // probes.sizes[part])
         largest = found if found.held > largest.held else largest
-    options = answer = nothing(0)
-    if weakest >= _WORTH_WEIGHING:
-        if probes.options[probe] and with_options:
-            options, anchor = _best_options(probes, probe, text, found.end, room)
-            largest = anchor if anchor.own > largest.own else largest
-        if probes.answer[probe] >= 0 and weakest == 100:
-            answer = _take(probes, probes.answer[probe], text, room)
-    out[:6] = stem, own_stem, weakest, stem_words, stem_gaps, renumbered
-    out[6:11] = options.held, options.own, options.words, options.gaps, answer.held
-    out[11:] = passage.held, largest.start, largest.end
+    out.weakest_stem[pair] = weakest
+    if probes.options[probe] and weakest >= 100 * least:
+        options, anchor = _best_options(probes, probe, text, found.end, room)
+        out.options[pair] = options.held
+        out.own_options[pair] = options.own
+        out.option_words[pair] = options.words
+        out.option_gaps[pair] = options.gaps
+        out.options_follow[pair] = not anchor.held
+        largest = anchor if anchor.own > largest.own else largest
+    if probes.answer[probe] >= 0 and weakest == 100:
+        answer = _take(probes, probes.answer[probe], text, room)
+        out.answer[pair] = 0 if answer.gaps and probes.is_templated[probe] else answer.held
+    out.start[pair] = largest.start
+    out.end[pair] = largest.end
 
 
 @kernel
-def _weigh_pairs(probes: Probes, wanted: I64, texts: I64, codes: U16, offsets: I64) -> I64:
+def _weigh_pairs(
+    probes: Probes, wanted: I64, texts: I64, codes: U16, offsets: I64, least: float, out: Held
+) -> None:
     room = workspace_for(longest(probes.offsets), longest(offsets))
-    out = np.empty((len(wanted), COLUMNS), np.int64)
     for pair, text in enumerate(texts):
-        weigh(probes, wanted[pair], codes[offsets[text] : offsets[text + 1]], True, room, out[pair])
-    return out
+        weigh(
+            probes, wanted[pair], codes[offsets[text] : offsets[text + 1]], least, room, out, pair
+        )
 
 
-def weigh_pairs(probes: Probes, wanted: I64, texts: I64, codes: U16, offsets: I64) -> Evidence:
+def weigh_pairs(probes: Probes, wanted: I64, texts: I64, codes: U16, offsets: I64) -> Held:
     """Each wanted probe against the folded text of the same index in `texts`."""
-    return Evidence(*_weigh_pairs(probes, wanted, texts, codes, offsets).T)
+    held = Held.nothing(len(wanted))
+    _weigh_pairs(probes, wanted, texts, codes, offsets, LIMITS.weakest_stem_share, held)
+    return held

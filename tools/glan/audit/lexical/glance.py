@@ -6,27 +6,46 @@ lie in a marked run are about the most that the row can hold of it, wherever the
     stem   위원장은회의를소집한다      위원장 and 집한다 are marked: six of eleven syllables
     row    …위원장이자료를수집한다…
 
-A copy with one word in ten changed keeps nearly all its runs, and the shares asked for here are
-below those that the verdict needs.
+A copy with one word in ten changed keeps nearly all its runs, and the shares asked for here
+follow from the verdict's thresholds.
 """
 
 from enum import IntEnum
+from typing import NamedTuple
 
 import numpy as np
 
 from glan.audit.lexical.grams import SYLLABLE, size_of
 from glan.audit.lexical.probes import Probes
-from glan.audit.lexical.verdict import OWN_IN_EDITED
+from glan.audit.lexical.thresholds import LIMITS
 from glan.kernels.arrays import U8, U16
-from glan.kernels.compiling import inline, kernel
+from glan.kernels.compiling import inline, routine
 from glan.kernels.words import GOLDEN, Word, u64
 
 _RUN = 3 * SYLLABLE
 _SLOT_BITS = 15
-_LEAST_OF_STEM = 0.75
-_LEAST_BESIDE_OPTIONS = 0.45
-"""Of the stem, with one run to spare."""
-_LEAST_OF_ITEM = 0.6
+_SPOILT = 0.05
+"""The share of a text that its runs may miss, in the words around an edit."""
+
+
+class Bounds(NamedTuple):
+    """The shares of a probe that must lie in marked runs."""
+
+    stem_beside_options: float
+    item: float
+    stem_alone: float
+    whole_stem: float
+    own_of_stem_alone: int
+    """With less own wording, only the whole stem is worth weighing."""
+
+
+BOUNDS = Bounds(
+    stem_beside_options=LIMITS.weakest_stem_share + _SPOILT,
+    item=LIMITS.edited_share - _SPOILT,
+    stem_alone=LIMITS.review_stem_share,
+    whole_stem=1 - _SPOILT,
+    own_of_stem_alone=LIMITS.own_in_edited,
+)
 
 
 class Worth(IntEnum):
@@ -37,7 +56,7 @@ class Worth(IntEnum):
     ALL = 2
 
 
-@kernel
+@routine
 def marks_for_runs() -> U8:
     return np.zeros(1 << _SLOT_BITS, np.uint8)
 
@@ -80,19 +99,16 @@ def _covered(probes: Probes, first_part: int, end_part: int, marks: U8) -> tuple
 
 
 @inline
-def glance_at(probes: Probes, probe: int, marks: U8) -> Worth:
+def glance_at(probes: Probes, probe: int, marks: U8, bounds: Bounds) -> Worth:
     first_option = probes.parts[probe] + probes.stems[probe]
     stem, stem_size = _covered(probes, probes.parts[probe], first_option, marks)
     if probes.passage[probe] >= 0:  # the passage can make up for much
         return Worth.ALL
-    if stem + _RUN < _LEAST_BESIDE_OPTIONS * stem_size:
+    if stem + _RUN < bounds.stem_beside_options * stem_size:
         return Worth.NOTHING
     options, size = _covered(probes, first_option, first_option + probes.options[probe], marks)
-    if stem + options >= _LEAST_OF_ITEM * (stem_size + size):
+    if stem + options >= bounds.item * (stem_size + size):
         return Worth.ALL
-    is_telling = probes.own_sizes[probes.parts[probe] : first_option].sum() >= OWN_IN_EDITED
-    return (
-        Worth.STEM
-        if stem >= (_LEAST_OF_STEM if is_telling else 0.95) * stem_size
-        else Worth.NOTHING
-    )
+    own = probes.own_sizes[probes.parts[probe] : first_option].sum()
+    least = bounds.stem_alone if own >= bounds.own_of_stem_alone else bounds.whole_stem
+    return Worth.STEM if stem >= least * stem_size else Worth.NOTHING

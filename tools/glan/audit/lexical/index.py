@@ -4,20 +4,27 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
+from typing import Any, NamedTuple
 from zipfile import BadZipFile
 
 import numpy as np
 
 from glan.audit.benchmarks.items import Item
 from glan.audit.benchmarks.loading import Benchmark
+from glan.audit.lexical.extent import Extent, extent_of
+from glan.audit.lexical.forms import Form
+from glan.audit.lexical.pairs import exact_copies
 from glan.audit.lexical.probes import Probes, join_probes, make_probes
 from glan.audit.lexical.seeds import Seeds, SeedTable, choose_seeds, seed_table
-from glan.audit.lexical.verdict import Extent, extent_of, reasons_for_copies
+from glan.audit.lexical.verdict import judge
+from glan.audit.matches import Matches
 from glan.audit.reasons import is_flag
 from glan.digests import code_digest, digest_of
 from glan.files import atomic_write, cache_folder, trim_cache
 from glan.kernels.arrays import I64, Bools, offsets_of, spans_of, starts_of_runs
 from glan.runtime import Runtime
+from glan.text.texts import Texts, joined
 
 _WORTH_CACHING = 2000
 """Items. Fewer are indexed as fast as a file is opened."""
@@ -29,6 +36,8 @@ class Lookup:
     """What a scan needs of the items. It holds no Python strings, so it ships cheaply."""
 
     probes: Probes
+    written: Texts
+    """Each part as it was written."""
     seeds: SeedTable
     extent: Extent
     of_item: I64
@@ -39,11 +48,14 @@ class Lookup:
         counts = np.bincount(self.of_item, minlength=len(self.probes.stems))
         return np.argsort(self.of_item, stable=True), offsets_of(counts)
 
-    def items_of(self, probes: I64) -> tuple[I64, I64]:
-        """Every item of these probes, and for each the index of its probe among them."""
+    def by_item(self, found: Matches) -> Matches:
+        """Matches of probes as those of their items. Another form counts only if it is flagged."""
+        found = found.where(found.flagged | (self.probes.form[found.items] == Form.ITEM))
+        probes = self.probes.owner[found.items]
         order, offsets = self._items_by_probe
         counts = offsets[probes + 1] - offsets[probes]
-        return order[spans_of(offsets[probes], counts)], np.repeat(np.arange(len(probes)), counts)
+        items = order[spans_of(offsets[probes], counts)]
+        return found.where(np.repeat(np.arange(len(probes)), counts))._replace(items=items)
 
     @property
     def passage_probes(self) -> I64:
@@ -54,7 +66,7 @@ class Lookup:
     @property
     def can_judge(self) -> Bools:
         """The items whose exact copy would be found and flagged."""
-        return (is_flag(reasons_for_copies(self.extent)) & (self.seeds.needed > 0))[self.of_item]
+        return (is_flag(judge(exact_copies(self.extent))) & (self.seeds.needed > 0))[self.of_item]
 
 
 @dataclass(frozen=True)
@@ -71,33 +83,64 @@ class Index:
         return np.cumsum(np.concatenate(starts)) - 1
 
 
-def _indexed(benchmark: Benchmark) -> tuple[Probes, Seeds, I64]:
+class _Own(NamedTuple):
+    """One benchmark's share of a lookup."""
+
+    probes: Probes
+    written: Texts
+    seeds: Seeds
+    of_item: I64
+
+
+def _indexed(items: Sequence[Item]) -> _Own:
+    made = make_probes(items)
+    return _Own(made.probes, made.written, choose_seeds(made), made.of_item)
+
+
+def cache_path(benchmark: Benchmark, ending: str) -> Path:
+    """For what follows from a benchmark's items and our code alone."""
     key = digest_of(code_digest(), benchmark.fingerprint, benchmark.positions[-1].item())
-    path, is_large = (
-        cache_folder("benchmarks") / f"{key}.npz",
-        len(benchmark.items) >= _WORTH_CACHING,
-    )
+    return cache_folder("benchmarks") / f"{key}.{ending}"
+
+
+def _cached(benchmark: Benchmark) -> _Own:
+    path = cache_path(benchmark, "npz")
     with suppress(OSError, ValueError, KeyError, BadZipFile, EOFError), np.load(path) as saved:
-        probes = Probes(*(saved[name] for name in Probes._fields))
-        return probes, Seeds(*(saved[name] for name in Seeds._fields)), saved["of_item"]
-    made = make_probes(benchmark.items)
-    seeds = choose_seeds(made)
-    if is_large:
+        return _Own(
+            Probes(*(saved[name] for name in Probes._fields)),
+            Texts.over(saved["written"], saved["written_offsets"]),
+            Seeds(*(saved[name] for name in Seeds._fields)),
+            saved["of_item"],
+        )
+    own = _indexed(benchmark.items)
+    if len(benchmark.items) >= _WORTH_CACHING:
+        arrays: dict[str, Any] = (
+            own.probes._asdict() | own.seeds._asdict() | {"of_item": own.of_item}
+        )
+        arrays |= {"written": own.written.data, "written_offsets": own.written.offsets}
         with suppress(OSError):  # without a cache, only time is lost
             with atomic_write(path, durable=False) as draft, draft.open("wb") as file:
-                np.savez(file, **made.probes._asdict(), **seeds._asdict(), of_item=made.of_item)
+                np.savez(file, **arrays)
             trim_cache(path.parent, _CACHE_BYTES)
-    return made.probes, seeds, made.of_item
+    return own
+
+
+def _joined(every: Sequence[_Own]) -> Lookup:
+    firsts = offsets_of([len(own.probes.stems) for own in every])
+    probes = join_probes([own.probes for own in every])
+    return Lookup(
+        probes,
+        joined([own.written for own in every]),
+        seed_table([own.seeds for own in every], [len(own.probes.codes) for own in every]),
+        extent_of(probes),
+        np.concatenate([own.of_item + first for own, first in zip(every, firsts, strict=False)]),
+    )
+
+
+def lookup_of(items: Sequence[Item]) -> Lookup:
+    return _joined([_indexed(items)])
 
 
 def make_index(benchmarks: Sequence[Benchmark], runtime: Runtime) -> Index:
-    every, seeds, of_item = zip(*runtime.map(_indexed, benchmarks), strict=True)
-    firsts = offsets_of([len(probes.stems) for probes in every])
-    probes = join_probes(every)
-    lookup = Lookup(
-        probes,
-        seed_table(seeds, [len(each.codes) for each in every]),
-        extent_of(probes),
-        np.concatenate([own + first for own, first in zip(of_item, firsts, strict=False)]),
-    )
-    return Index(benchmarks, [item for each in benchmarks for item in each.items], lookup)
+    items = [item for each in benchmarks for item in each.items]
+    return Index(benchmarks, items, _joined(list(runtime.map(_cached, benchmarks))))

@@ -25,13 +25,13 @@ from glan.audit.lexical.evidence import weigh_pairs
 from glan.audit.lexical.index import Index, Lookup
 from glan.audit.lexical.judging import judge_pairs
 from glan.audit.lexical.rows import fold_rows, rows_end_to_end
-from glan.audit.lexical.verdict import TELLING
+from glan.audit.lexical.thresholds import LIMITS
 from glan.audit.matches import Matches, Tally
 from glan.audit.reasons import Reason
 from glan.corpus.batch import Batch
 from glan.corpus.sweep import Swept
 from glan.kernels.arrays import F64, I32, I64, U32, U64, offsets_of, owners_of
-from glan.kernels.compiling import inline, kernel
+from glan.kernels.compiling import inline, kernel, routine
 from glan.kernels.hash_tables import number_keys, slot_of
 from glan.kernels.lanes import WORDS, Lanes, any_set, load, splat, store
 from glan.kernels.words import Word, i64, lowest_bit, u64
@@ -72,7 +72,7 @@ class _Block(NamedTuple):
     reached: U64
 
 
-@kernel
+@routine
 def _known_trigrams(texts: Texts, stems: _Stems) -> tuple[I64, U32, I64]:
     """Each text's size, and the numbers of its trigrams that some stem has, with their offsets."""
     scratch = scratch_for(longest(texts.offsets))
@@ -192,7 +192,7 @@ def _candidates(stems: _Stems, item: int, floor: float, block: _Block) -> int:
     return depth if any_set(reached) else 0
 
 
-@kernel
+@routine
 def _block_for(vocabulary: int, trigrams: int) -> _Block:
     room = np.empty((min(vocabulary, trigrams) + 2) * WORDS, np.uint64)
     aligned = room[-(room.ctypes.data // 8) % WORDS :][: len(room) - WORDS]
@@ -205,7 +205,7 @@ def _block_for(vocabulary: int, trigrams: int) -> _Block:
     )
 
 
-@kernel
+@routine
 def _search(texts: Texts, stems: _Stems, floors: F64) -> list[tuple[int, int, float]]:
     """As (stem, text, score): each stem's best if it beats its floor, and all that are near."""
     sizes, numbers, offsets = _known_trigrams(texts, stems)
@@ -281,7 +281,9 @@ class JaccardLayer:
 
     def __init__(self, index: Index) -> None:
         self._lookup = index.lookup
-        stems = [""] * len(index.lookup.probes.stems)  # a passage's probe has none
+        stems = [""] * len(
+            index.lookup.probes.stems
+        )  # a passage and an item's other forms have none
         for probe, item in zip(index.lookup.of_item.tolist(), index.items, strict=True):
             stems[probe] = item.stem
         self._scan = partial(_scan, _number_trigrams(readable(Texts.of(stems))), index.lookup)
@@ -298,15 +300,11 @@ class JaccardLayer:
         """A near question that the verdict passed over still goes to review, if it is the best."""
         found, extent = self._tally.matches(), self._lookup.extent
         passed_over = (found.scores >= NEAR) & (found.reasons == Reason.NONE)
-        is_common = (extent.shares_stem | (extent.own_stem < TELLING))[found.items]
+        is_common = (~extent.has_own_stem | (extent.own_stem < LIMITS.telling))[found.items]
         found.reasons[passed_over] = np.where(is_common, Reason.COMMON_STEM, Reason.PARTLY)[
             passed_over
         ]
-        return self._by_item(found)
+        return self._lookup.by_item(found)
 
     def detect(self, batch: Batch) -> Matches:
-        return self._by_item(self.scanner(batch))
-
-    def _by_item(self, found: Matches) -> Matches:
-        items, pair_of = self._lookup.items_of(found.items)
-        return found.where(pair_of)._replace(items=items)
+        return self._lookup.by_item(self.scanner(batch))

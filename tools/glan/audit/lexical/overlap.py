@@ -9,20 +9,22 @@ from functools import partial
 
 import numpy as np
 
-from glan.audit.lexical.alignment import Workspace, workspace_for
-from glan.audit.lexical.evidence import COLUMNS, Evidence, weigh
-from glan.audit.lexical.glance import Worth, glance_at, mark_runs, marks_for_runs
+from glan.audit.lexical.alignment import workspace_for
+from glan.audit.lexical.evidence import Held, weigh
+from glan.audit.lexical.forms import Form
+from glan.audit.lexical.glance import BOUNDS, Bounds, Worth, glance_at, mark_runs, marks_for_runs
 from glan.audit.lexical.index import Lookup
 from glan.audit.lexical.judging import judge_pairs
 from glan.audit.lexical.probes import Probes
 from glan.audit.lexical.rows import FoldedRows, fold_rows, gather_row
 from glan.audit.lexical.seeds import SeedTable, candidates_in, tallies_for
+from glan.audit.lexical.thresholds import LIMITS
 from glan.audit.matches import Matches, Tally
 from glan.audit.reasons import Reason
 from glan.corpus.batch import Batch
 from glan.corpus.sweep import Swept
-from glan.kernels.arrays import I64, U16, marks_of
-from glan.kernels.compiling import kernel
+from glan.kernels.arrays import F64, I64, U16, starts_of_runs
+from glan.kernels.compiling import kernel, routine
 from glan.manifest.contamination import SemanticReport
 from glan.text.texts import longest
 
@@ -31,8 +33,8 @@ _WHOLE_ROW = 12_000
 _SURROUNDINGS = 1500
 
 
-@kernel
-def _excerpt(text: U16, places: list[int], reach: int) -> tuple[U16, I64]:
+@routine
+def _excerpt(text: U16, places: I64, reach: int) -> tuple[U16, I64]:
     """The text within reach of these ascending places, and where each of its letters stood."""
     spans = []
     size = done = 0
@@ -54,33 +56,19 @@ def _excerpt(text: U16, places: list[int], reach: int) -> tuple[U16, I64]:
 
 
 @kernel
-def _weigh_around(
-    probes: Probes, text: U16, hits: I64, worth: Worth, room: Workspace, out: I64
-) -> None:
-    """`weigh` the first hit's probe, in a row of any length."""
-    probe = hits[0] >> 32
-    if len(text) <= _WHOLE_ROW:
-        weigh(probes, probe, text, worth == Worth.ALL, room, out)
-        return
-    places = [hit & 0xFFFFFFFF for hit in hits if hit >> 32 == probe]
-    places.append(len(text))
-    part, origins = _excerpt(text, places, _SURROUNDINGS + 2 * _letters_of(probes, probe))
-    weigh(probes, probe, part, worth == Worth.ALL, room, out)
-    out[-2] = origins[out[-2]]
-    out[-1] = origins[out[-1]]
-
-
-@kernel
-def _search(rows: FoldedRows, longest_row: int, probes: Probes, table: SeedTable) -> I64:
-    """A line for each candidate: its probe, its row, and then the fields of `Evidence`."""
+def _candidates(
+    rows: FoldedRows, longest_row: int, probes: Probes, table: SeedTable, bounds: Bounds
+) -> I64:
+    """A line for each seed of a candidate: its row, its probe, its place, and what is worth
+    weighing. A row of ordinary length has one line for each candidate.
+    """
     scratch = np.empty(longest_row, np.uint16)
     tallies = tallies_for(table, longest_row)
-    room = workspace_for(longest(probes.offsets), longest_row)
     marks = marks_for_runs()
-    lines = np.empty((256, 2 + COLUMNS), np.int64)
+    lines = [(0, 0, 0, 0)]
     glanced_in = np.full(len(table.needed), -1, np.int32)
+    worth = np.empty(len(table.needed), np.int8)
     hits = np.empty(1024, np.int64)
-    count = 0
     for row in range(len(rows.first_fields) - 1):
         text = scratch[: gather_row(rows, row, scratch)]
         found = candidates_in(probes.codes, table, text, 2 * row, tallies, hits)
@@ -89,22 +77,46 @@ def _search(rows: FoldedRows, longest_row: int, probes: Probes, table: SeedTable
             candidates_in(probes.codes, table, text, 2 * row + 1, tallies, hits)
         if found:
             mark_runs(text, marks)
-        for hit in range(found):
-            probe = hits[hit] >> 32
-            if glanced_in[probe] == row:
-                continue
-            glanced_in[probe] = row
-            worth = glance_at(probes, probe, marks)
-            if worth != Worth.NOTHING:
-                if count == len(lines):
-                    lines = np.concatenate((lines, lines))
-                lines[count, :2] = probe, row
-                _weigh_around(probes, text, hits[hit:found], worth, room, lines[count, 2:])
-                count += 1
-    return lines[:count]
+        for hit in hits[:found]:
+            probe = hit >> 32
+            is_new = glanced_in[probe] != row
+            if is_new:
+                glanced_in[probe] = row
+                worth[probe] = glance_at(probes, probe, marks, bounds)
+            if worth[probe] != Worth.NOTHING and (is_new or len(text) > _WHOLE_ROW):
+                lines.append((row, probe, hit & 0xFFFFFFFF, int(worth[probe])))
+    return np.array(lines)[1:]
 
 
 @kernel
+def _weigh_candidates(
+    rows: FoldedRows,
+    longest_row: int,
+    probes: Probes,
+    lines: I64,
+    firsts: I64,
+    least: F64,
+    out: Held,
+) -> None:
+    """`lines` come from `_candidates`, sorted. `firsts` says where each pair's lines start."""
+    scratch = np.empty(longest_row, np.uint16)
+    room = workspace_for(longest(probes.offsets), longest_row)
+    text = scratch[:0]
+    for pair, first in enumerate(firsts[:-1]):
+        row, probe = lines[first, :2]
+        if not pair or row != lines[first - 1, 0]:
+            text = scratch[: gather_row(rows, row, scratch)]
+        if len(text) <= _WHOLE_ROW:
+            weigh(probes, probe, text, least[pair], room, out, pair)
+            continue
+        places = np.append(lines[first : firsts[pair + 1], 2], len(text))
+        part, origins = _excerpt(text, places, _SURROUNDINGS + 2 * _letters_of(probes, probe))
+        weigh(probes, probe, part, least[pair], room, out, pair)
+        out.start[pair] = origins[out.start[pair]]
+        out.end[pair] = origins[out.end[pair]]
+
+
+@routine
 def _letters_of(probes: Probes, probe: int) -> int:
     letters = probes.offsets[probes.parts[probe + 1]] - probes.offsets[probes.parts[probe]]
     passage = probes.passage[probe]
@@ -115,11 +127,22 @@ def _scan(lookup: Lookup, batch: Batch) -> tuple[Matches, Matches]:
     """Matches of items; and of passages, with the passage's probe in place of an item."""
     rows = fold_rows(batch)
     longest_row = int(np.diff(rows.row_offsets()).max(initial=0))
-    probes, row_of, *columns = _search(rows, longest_row, lookup.probes, lookup.seeds).T
-    found = judge_pairs(batch, rows, lookup, probes, row_of, Evidence(*columns))
-    items, pair_of = lookup.items_of(probes)
-    is_passage = ~marks_of(pair_of, len(probes))
-    return found.where(pair_of)._replace(items=items), found.where(is_passage & found.flagged)
+    lines = _candidates(rows, longest_row, lookup.probes, lookup.seeds, BOUNDS)
+    # A bare problem is judged beside what the row has of its whole item.
+    items = lines[lookup.probes.form[lines[:, 1]] == Form.BARE]
+    items[:, 1] = lookup.probes.owner[items[:, 1]]
+    lines = np.concatenate((lines, items))
+    lines = lines[np.lexsort((lines[:, 2], lines[:, 1], lines[:, 0]))]
+    firsts = np.flatnonzero(starts_of_runs(lines[:, 0], lines[:, 1]))
+    row_of, probes = lines[firsts, 0], lines[firsts, 1]
+    worth = np.maximum.reduceat(lines[:, 3], firsts)
+    least = np.where(worth == Worth.ALL, LIMITS.weakest_stem_share, np.inf)
+    held = Held.nothing(len(firsts))
+    firsts = np.append(firsts, len(lines))
+    _weigh_candidates(rows, longest_row, lookup.probes, lines, firsts, least, held)
+    found = judge_pairs(batch, rows, lookup, probes, row_of, held)
+    is_passage = lookup.probes.form[probes] == Form.PASSAGE
+    return lookup.by_item(found), found.where(is_passage & found.flagged)
 
 
 class OverlapLayer:

@@ -1,27 +1,22 @@
-"""From evidence to matches, with a look at the row's own text where folding drops too much."""
+"""What a row gives as its answer, which only its unfolded text shows."""
 
 import re
 from collections.abc import Callable
+from dataclasses import dataclass
 from difflib import SequenceMatcher
-from functools import partial
 
 import numpy as np
 
-from glan.audit.lexical.evidence import Evidence
-from glan.audit.lexical.index import Lookup
 from glan.audit.lexical.probes import Probes
 from glan.audit.lexical.rows import FoldedRows
-from glan.audit.lexical.verdict import Surroundings, judge, score
-from glan.audit.matches import Matches
 from glan.corpus.batch import Batch
-from glan.kernels.arrays import I8, I64, Bools
-from glan.text.folding import fold_with_places
+from glan.kernels.arrays import I64, Bools
+from glan.text.folding import as_string
+from glan.text.signs import fold_with_places
 
 RowTexts = list[tuple[str, bool]]
 """Each field's text, and whether it is a reply."""
 
-_OPENS = re.compile(r"""(\A|[\n:："'“‘「『<\[(>]|\\n|[.?!]\s)[\W_]*\Z""")
-_CLOSES = re.compile(r"""[^\w\n]*?(\Z|[\n"'”’」』>\])<]|\\n|\?|[.!]\s)""")
 _ANNOUNCES = re.compile(r"(답은?|답변|answer(is)?|boxed)(.번?)?\Z")
 """What comes before a stated answer, folded. An option's label may stand between."""
 _OPENING = re.compile(
@@ -34,23 +29,6 @@ _SAME_ANSWER = 0.8
 """The similarity of two spellings of one answer."""
 _SHORT_FIELD = 30
 """Letters beside the answer. So short a field says nothing but its answer."""
-_CONTEXT = 20
-
-
-def _folded_part(probes: Probes, part: int) -> str:
-    codes = probes.codes[probes.offsets[part] : probes.offsets[part + 1]]
-    return codes.astype("<u4").tobytes().decode("utf-32-le", "surrogatepass")
-
-
-def _sides_set_apart(stem: str, text: str) -> int:
-    folded, places = fold_with_places(text)
-    best, at = 0, -1
-    while best < 2 and (at := folded.find(stem, at + 1)) >= 0:
-        start, end = places[at], places[at + len(stem) - 1] + 1
-        before = text[max(start - _CONTEXT, 0) : start]
-        opens = _OPENS.search(before if start <= _CONTEXT else f"x{before}")
-        best = max(best, bool(opens) + bool(_CLOSES.match(text, end)))
-    return best
 
 
 def _states(answer: str, text: str, is_reply: bool) -> bool:
@@ -85,41 +63,31 @@ def _states_another(answer: str, texts: RowTexts) -> bool:
     return False
 
 
-def _surroundings(
-    batch: Batch, rows: FoldedRows, probes: Probes, wanted: I64, row_of: I64, held: Evidence
-) -> Surroundings:
+@dataclass(frozen=True)
+class RowReplies:
     """For these pairs of a wanted probe and a row."""
 
-    def set_apart(asked: Bools) -> I8:
-        sides, pairs = np.zeros(len(asked), np.int8), np.flatnonzero(asked)
-        fields, _ = rows.locate(row_of[pairs], held.start[pairs])
-        for pair, field in zip(pairs.tolist(), fields.tolist(), strict=True):
-            first = probes.parts[wanted[pair]]
-            stems = map(
-                partial(_folded_part, probes), range(first, first + probes.stems[wanted[pair]])
-            )
-            sides[pair] = _sides_set_apart(max(stems, key=len), batch.fields.text(field))
-        return sides
+    batch: Batch
+    rows: FoldedRows
+    probes: Probes
+    wanted: I64
+    row_of: I64
 
-    def each_pair(test: Callable[[str, RowTexts], bool], asked: Bools) -> Bools:
+    def state_answer(self, asked: Bools) -> Bools:
+        return self._each_pair(_states_anywhere, asked)
+
+    def state_other_answer(self, asked: Bools) -> Bools:
+        return self._each_pair(_states_another, asked)
+
+    def _each_pair(self, test: Callable[[str, RowTexts], bool], asked: Bools) -> Bools:
         found = np.zeros(len(asked), np.bool_)
         for pair in np.flatnonzero(asked).tolist():
-            row, answer = row_of[pair], _folded_part(probes, probes.answer[wanted[pair]])
-            fields = rows.fields[rows.first_fields[row] : rows.first_fields[row + 1]]
-            named = zip(fields.tolist(), batch.field_names(fields), strict=True)
-            found[pair] = test(answer, [(batch.fields.text(f), n == "answer") for f, n in named])
+            part = self.probes.answer[self.wanted[pair]]
+            answer = self.probes.codes[self.probes.offsets[part] : self.probes.offsets[part + 1]]
+            found[pair] = test(as_string(answer), self._texts(self.row_of[pair]))
         return found
 
-    return Surroundings(
-        set_apart, partial(each_pair, _states_anywhere), partial(each_pair, _states_another)
-    )
-
-
-def judge_pairs(
-    batch: Batch, rows: FoldedRows, lookup: Lookup, wanted: I64, row_of: I64, held: Evidence
-) -> Matches:
-    """A match for each pair, with its probe in place of an item."""
-    whole = lookup.extent.of(wanted)
-    reasons = judge(held, whole, _surroundings(batch, rows, lookup.probes, wanted, row_of, held))
-    fields = batch.field_names(rows.locate(row_of, held.start)[0])
-    return Matches.of(wanted, row_of, fields, score(held, whole), reasons)
+    def _texts(self, row: int) -> RowTexts:
+        fields = self.rows.fields[self.rows.first_fields[row] : self.rows.first_fields[row + 1]]
+        named = zip(fields.tolist(), self.batch.field_names(fields), strict=True)
+        return [(self.batch.fields.text(field), name == "answer") for field, name in named]

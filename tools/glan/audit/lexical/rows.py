@@ -7,7 +7,8 @@ import numpy as np
 from glan.corpus.batch import Batch
 from glan.kernels.arrays import I64, U16, offsets_of, spans_of
 from glan.kernels.compiling import inline
-from glan.text.folding import fold_into, fold_table
+from glan.text.folding import fold_into, fold_table, room_for
+from glan.text.spellings import spellings
 
 
 class FoldedRows(NamedTuple):
@@ -36,10 +37,10 @@ class FoldedRows(NamedTuple):
 
 def fold_rows(batch: Batch) -> FoldedRows:
     leaves = batch.fields.leaves
-    codes = np.empty(sum(len(leaf.texts.data) for leaf in leaves) + 1, np.uint16)
+    codes = room_for(sum(len(leaf.texts.data) for leaf in leaves))
     bounds, used = [np.zeros(1, np.int64)], 0
     for leaf in leaves:
-        own = fold_into(leaf.texts, fold_table(), codes[used:])
+        own = fold_into(leaf.texts, fold_table(), spellings(), codes[used:])
         bounds.append(own[1:] + used)
         used += own[-1]
     starts = np.concatenate(bounds)

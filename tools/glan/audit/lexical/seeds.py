@@ -18,9 +18,9 @@ import numpy as np
 
 from glan.audit.lexical.grams import SYLLABLE, roll, size_of
 from glan.audit.lexical.probes import Indexed, Probes
-from glan.audit.lexical.stock import SHARED_BY
+from glan.audit.lexical.thresholds import LIMITS, Thresholds
 from glan.kernels.arrays import I32, I64, U8, U16, U64, offsets_of
-from glan.kernels.compiling import inline, kernel
+from glan.kernels.compiling import inline, kernel, routine
 from glan.kernels.hash_tables import power_of_two
 from glan.kernels.words import GOLDEN, Word, i64, mix, prefetch, u64
 
@@ -29,9 +29,8 @@ _MOST_IN_STEM = 12
 _MOST_IN_OPTION = 2
 _STRONG_STEM = 7
 """With fewer rare seeds than this, one changed word could hide a stem, so options help out."""
-_STEM_SHARE = 0.35
-"""Far below what a verdict needs, so that edits cannot hide a leak from the filter."""
-_LEAST_NEEDED = 6 * SYLLABLE
+_IN_RUNS = 0.55
+"""Of what a verdict needs, the share that must lie in runs through seeds. Edits break the rest."""
 _MOST_NEEDED = 20 * SYLLABLE
 _PROBE, _PLACE, _PART_START, _PART_END, _CHECK = range(5)
 
@@ -74,7 +73,7 @@ def _seed_part(probes: Probes, part: int, grams: U64, others: U8, most: int, out
 
 
 @kernel
-def _choose(probes: Probes, grams: U64, others: U8) -> tuple[I32, I64]:
+def _choose(probes: Probes, grams: U64, others: U8, limits: Thresholds) -> tuple[I32, I64]:
     count = 0
     postings = np.empty((len(probes.sizes) * _MOST_IN_STEM, 4), np.int32)
     needed = np.zeros(len(probes.stems), np.int64)
@@ -90,22 +89,22 @@ def _choose(probes: Probes, grams: U64, others: U8) -> tuple[I32, I64]:
             most = _MOST_IN_STEM if part < first_option else _MOST_IN_OPTION
             for place in places[: _seed_part(probes, part, grams, others, most, places)]:
                 postings[count] = probe, place, probes.offsets[part], probes.offsets[part + 1]
-                rare += others[place] < SHARED_BY - 1
+                rare += others[place] < limits.stock_shared_by - 1
                 count += 1
-        count = first_seed + _drop_commonest(postings[first_seed:count], others)
+        count = first_seed + _drop_commonest(postings[first_seed:count], others, limits)
         supplied = 0  # by an exact copy of the stem, or failing that of the first seeded option
         for seed in range(first_seed, count):
             start = postings[seed, _PART_START]
             is_new = seed == first_seed or start != postings[seed - 1, _PART_START]
             if is_new and (not supplied or start < probes.offsets[first_option]):
                 supplied += probes.sizes[np.searchsorted(probes.offsets, start, "right") - 1]
-        share = int(_STEM_SHARE * probes.sizes[first_part:first_option].sum())
-        needed[probe] = min(max(share, _LEAST_NEEDED), _MOST_NEEDED, supplied)
+        share = int(_IN_RUNS * limits.edited_share * probes.sizes[first_part:first_option].sum())
+        needed[probe] = min(max(share, limits.telling), _MOST_NEEDED, supplied)
     return postings[:count].copy(), needed
 
 
 @inline
-def _drop_commonest(postings: I32, others: U8) -> int:
+def _drop_commonest(postings: I32, others: U8, limits: Thresholds) -> int:
     """Keep the seeds that are not far commoner than the probe's rarest, and count them.
 
     A stock seed would send every row that has its phrase to hundreds of items.
@@ -115,7 +114,7 @@ def _drop_commonest(postings: I32, others: U8) -> int:
         rarest = min(rarest, others[postings[seed, _PLACE]])
     kept = 0
     for seed in range(len(postings)):
-        if others[postings[seed, _PLACE]] <= max(2 * rarest, 4 * SHARED_BY):
+        if others[postings[seed, _PLACE]] <= max(2 * rarest, 4 * limits.stock_shared_by):
             for column in range(4):
                 postings[kept, column] = postings[seed, column]
             kept += 1
@@ -123,7 +122,7 @@ def _drop_commonest(postings: I32, others: U8) -> int:
 
 
 def choose_seeds(indexed: Indexed) -> Seeds:
-    postings, needed = _choose(indexed.probes, indexed.grams, indexed.others)
+    postings, needed = _choose(indexed.probes, indexed.grams, indexed.others, LIMITS)
     return Seeds(indexed.grams[postings[:, _PLACE]], postings, needed)
 
 
@@ -197,7 +196,7 @@ class Tallies(NamedTuple):
 _SEEN_IN, _SIZE, _RUN_START, _RUN_END = range(4)
 
 
-@kernel
+@routine
 def tallies_for(table: SeedTable, longest_text: int) -> Tallies:
     return Tallies(
         np.empty(longest_text, np.int64),

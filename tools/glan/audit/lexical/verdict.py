@@ -1,205 +1,209 @@
 """Whether the evidence for a pair of an item and a row proves a leak.
 
-In comes how much of each part the row holds, and out comes one `Reason` for each pair. The rules
-below are tried in order. None looks beyond the item, its own benchmark and the row, so repeating
-an item or adding a benchmark cannot remove a flag.
+In come `Pairs`, and out comes one `Reason` for each. The first of `FLAGS` that holds flags a pair,
+unless one of `DOUBTS` sends it to review. Of the other pairs, `REVIEWS` picks those to show.
 
     item   삼투 현상이 일어나는 막은?  ① 선택적 투과성을 지닌 반투막  ② …
     row    삼투 현상이 일어나는 막은? / 선택적 투과성을 지닌 반투막입니다.    ->  WITH_ANSWER
 
-An exact copy is judged by its length alone, since common phrases make a rare sentence. Only a copy
-with changes must also hold wording that is the item's own.
+An item is what tells it from its siblings. An exact copy is judged by its length alone, since
+common phrases make a rare sentence. A copy with changes must keep the wording that is the item's
+own. No rule looks beyond the item, its benchmark and the row, so repeating an item or adding a
+benchmark cannot remove a flag.
 """
 
 from collections.abc import Callable
-from typing import NamedTuple
 
 import numpy as np
 
-from glan.audit.lexical.evidence import Evidence
-from glan.audit.lexical.grams import SYLLABLE
-from glan.audit.lexical.probes import Probes
+from glan.audit.lexical.forms import Form
+from glan.audit.lexical.pairs import Pairs
+from glan.audit.lexical.thresholds import LIMITS
 from glan.audit.reasons import Reason
-from glan.kernels.arrays import F64, I8, I64, Bools, chosen_from, offsets_of
+from glan.kernels.arrays import I8, Bools
 
-# Sizes of exact text. Sixteen syllables of an exam hit nothing in 36,000 model answers and 20,000
-# statutes; less will do where more is known, such as that the text is a line of its own.
-ANYWHERE = 16 * SYLLABLE
-WITH_ITS_ANSWER = 12 * SYLLABLE
-SET_APART = 8 * SYLLABLE
-# Sizes of an item's own wording.
-STEM_ALONE = 30 * SYLLABLE
-STEM_AS_QUESTION = 12 * SYLLABLE
-OWN_IN_EDITED = 14 * SYLLABLE
-TELLING = 6 * SYLLABLE
-"""With less of its own, a stem does not tell its item from others."""
-
-_EDITS_PER_WORD = 0.12
-"""One word in ten, with room for chance. Sister items of one exam differ in more places."""
-_OWN_SHARE = 0.55
-_PASSAGE_SHARE = 0.7
-_REVIEW_SHARE = 0.7
-_STRONG_SCORE = 0.8
+Rule = Callable[[Pairs], Bools]
 
 
-class Extent(NamedTuple):
-    """Each probe's whole sizes, under the names that `Evidence` gives to what is held of them."""
-
-    stem: I64
-    own_stem: I64
-    stem_words: I64
-    options: I64
-    own_options: I64
-    option_words: I64
-    answer: I64
-    own_answer: I64
-    passage: I64
-    has_options: Bools
-    shares_stem: Bools
-    is_follow_up: Bools
-
-    def of(self, probes: I64) -> "Extent":
-        return chosen_from(self, probes)
-
-    @property
-    def has_own_stem(self) -> Bools:
-        """False for a stem that other items have too, a stock follow-up, and a stock phrase."""
-        is_stock = np.where(
-            self.is_follow_up,
-            self.own_stem < TELLING,
-            (self.own_stem == 0) & (self.stem < STEM_ALONE),
-        )
-        return ~self.shares_stem & ~is_stock
-
-
-def extent_of(probes: Probes) -> Extent:
-    first, middle = probes.parts[:-1], probes.parts[:-1] + probes.stems
-    last = middle + probes.options
-    sizes, own, words = map(offsets_of, (probes.sizes, probes.own_sizes, probes.words))
-    return Extent(
-        sizes[middle] - sizes[first],
-        own[middle] - own[first],
-        words[middle] - words[first],
-        sizes[last] - sizes[middle],
-        own[last] - own[middle],
-        words[last] - words[middle],
-        np.where(probes.answer >= 0, probes.sizes[probes.answer], 0),
-        np.where(probes.answer >= 0, probes.own_sizes[probes.answer], 0),
-        np.where(probes.passage >= 0, probes.sizes[probes.passage], 0),
-        probes.options > 0,
-        probes.shares_stem,
-        probes.is_follow_up,
+def is_copy(pairs: Pairs) -> Bools:
+    """The whole item. With nothing of its own, as in `옳은 것은? ① ㄱ,ㄴ ② ㄱ,ㄷ`, the row must not
+    put other statements before the options.
+    """
+    whole = pairs.whole
+    least = np.where(whole.signs > 0, LIMITS.copy_of_formula, LIMITS.copy_anywhere)
+    is_long = np.where(
+        whole.has_options,
+        whole.size >= LIMITS.copy_set_apart,
+        whole.has_own_stem & (whole.stem + whole.signs >= least),
     )
+    has_all = pairs.has_stem & pairs.has_options & pairs.has_passage_if_needed
+    is_telling = whole.has_own_stem | whole.has_telling_options | pairs.has_passage
+    adds_nothing = (pairs.held.options_follow > 0) | (pairs.differences.ends_field > 0)
+    return has_all & is_long & (is_telling | adds_nothing)
 
 
-class Surroundings(NamedTuple):
-    """Questions about the row's unfolded text. Each takes the pairs to ask about, as a mask."""
+def is_answered(pairs: Pairs) -> Bools:
+    """The stem and the right answer. Beside a common stem, `3` must be stated as the answer."""
+    whole = pairs.whole
+    has_both = pairs.has_stem & (whole.answer > 0) & (pairs.held.answer == whole.answer)
+    has_both &= whole.stem + whole.answer >= LIMITS.stem_with_answer
+    has_both &= pairs.has_passage_if_needed | (pairs.differences.ends_field > 0)
+    is_telling = whole.has_own_stem & (whole.own_stem >= LIMITS.telling)
+    is_telling |= whole.own_answer >= LIMITS.telling
+    must_state = has_both & ~is_telling & ~is_copy(pairs)
+    return (has_both & is_telling) | pairs.replies.state_answer(must_state)  # type: ignore[no-any-return]
 
-    set_apart: Callable[[Bools], I8]
-    """On how many sides a line's end, a quote or a colon bounds the stem."""
-    states_answer: Callable[[Bools], Bools]
-    """Whether the row gives the answer as its answer, rather than only having that word."""
-    states_other_answer: Callable[[Bools], Bools]
-    """Whether the row gives one of its own options as the answer, and that is not the item's."""
+
+def is_beside_passage(pairs: Pairs) -> Bools:
+    """Most of the passage, and the stem: `윗글의 주제는?` under the text that it asks about."""
+    held, whole = pairs.held, pairs.whole
+    has_enough = held.stem >= np.clip(whole.stem, 1, LIMITS.stem_beside_passage)
+    has_options = held.options >= LIMITS.options_beside_passage * whole.options
+    return pairs.has_passage & pairs.stem_is_near & has_enough & (pairs.has_stem | has_options)
 
 
-def _is_light_edit(words: I64, held: I64, gaps: I64, spare: float = 0) -> Bools:
-    """Few places differ, and each by about a word. The root allows for chance in a short text."""
-    lost = words - held
+def is_edited(pairs: Pairs) -> Bools:
+    """The item with about one word in ten changed, but not `Bob and Eve` for `Bob and Ann`."""
+    held, whole = pairs.held, pairs.whole
+    spare = LIMITS.own_to_spare * (whole.has_telling_options | ~whole.has_options)
+    keeps_its_own = held.own >= LIMITS.own_share * whole.own - spare
+    has_own = held.own >= LIMITS.own_in_edited
+    has_enough = np.where(
+        whole.has_options,
+        (held.size >= LIMITS.own_in_edited)
+        & (held.options >= LIMITS.edited_options_share * whole.options)
+        & (whole.has_telling_options | has_own | (held.stem >= LIMITS.stem_alone)),
+        whole.has_own_stem & has_own,
+    )
     return (
-        (gaps <= _EDITS_PER_WORD * words + 0.8 + spare)
-        & (lost <= 0.16 * words + 0.3 * np.sqrt(words) + 0.3 + spare)
-        & (lost <= 2.2 * gaps + 3)
+        pairs.all_is_near
+        & (held.size >= LIMITS.edited_share * whole.size)
+        & keeps_its_own
+        & has_enough
+        & ~whole.is_templated
+        & pairs.has_passage_if_needed
     )
 
 
-def judge(held: Evidence, whole: Extent, around: Surroundings) -> I8:
+def is_long_stem(pairs: Pairs) -> Bools:
+    """A stem with so much of its own that it needs no options: a case of law, a word problem."""
+    held, whole = pairs.held, pairs.whole
+    is_nearly_whole = pairs.stem_is_near & (held.stem >= LIMITS.long_stem_share * whole.stem)
+    is_nearly_whole &= held.options < LIMITS.other_options_share * whole.options
+    is_long = whole.has_own_stem & (held.own_stem >= LIMITS.stem_alone) & ~whole.is_templated
+    return is_long & (pairs.has_stem | is_nearly_whole)
+
+
+def is_quoted_stem(pairs: Pairs) -> Bools:
+    """A short stem that stands by itself: `감정을 분류하세요: "배송이 빠르고 포장이 꼼꼼해요"`."""
+    whole = pairs.whole
+    may_stand_alone = ~whole.has_options | (
+        (whole.own_stem >= LIMITS.stem_as_question) & ~whole.is_templated
+    )
+    is_long = whole.stem + whole.signs >= LIMITS.copy_set_apart
+    is_set_apart = pairs.differences.sides == 2
+    return pairs.has_stem & whole.has_own_stem & may_stand_alone & is_long & is_set_apart  # type: ignore[no-any-return]
+
+
+def has_other_numbers(pairs: Pairs) -> Bools:
+    """`x² + 7x - 12` for `x² - 7x + 12`. More changes never make a pair more like its item.
+
+    Only options can vouch that a broken formula, or one number among several edits, is an accident.
+    """
+    whole, found = pairs.whole, pairs.differences
+    edits = found.stem_edits + found.stem_breaks + pairs.held.option_gaps
+    forgiven = whole.has_telling_options & (edits >= LIMITS.edits_per_changed_number)
+    is_broken = found.stem_breaks > found.stem_edits // LIMITS.edits_per_changed_number
+    in_stem = (found.stem_changes > forgiven) | (is_broken & ~whole.has_telling_options)
+    in_options = (found.option_changes > edits) & pairs.has_options
+    in_options &= whole.own_stem < LIMITS.stem_as_question
+    in_passage = pairs.has_passage & (found.passage_changes > found.passage_edits)
+    return in_stem | in_options | in_passage
+
+
+def has_other_marks(pairs: Pairs) -> Bools:
+    """`not ( a or b )` for `not a or ( b )`, in an item that has no wording of its own."""
+    return (pairs.differences.marks > 0) & pairs.whole.is_templated
+
+
+def says_more(pairs: Pairs) -> Bools:
+    """A template's table, then `We add a penguin`, and only then the item's question."""
+    return pairs.wrapped_otherwise & pairs.whole.is_templated
+
+
+def asks_more(pairs: Pairs) -> Bools:
+    """`Sort a list of tuples by their last element.` starts like `Sort a list of tuples.`"""
+    whole = pairs.whole
+    is_short = ~whole.has_options & (whole.own_stem < LIMITS.stem_alone)
+    return (pairs.differences.runs_on > 0) & is_short & ~pairs.has_passage
+
+
+def has_other_answer(pairs: Pairs) -> Bools:
+    """Exams change a word or an option to make a sister item. Its answer gives it away."""
+    is_near = is_edited(pairs) | (is_long_stem(pairs) & ~pairs.has_stem)
+    is_near &= pairs.whole.has_options & (pairs.whole.answer > 0) & ~is_beside_passage(pairs)
+    return pairs.replies.state_other_answer(is_near & ~is_copy(pairs) & ~is_answered(pairs))
+
+
+def is_short(pairs: Pairs) -> Bools:
+    """The whole item, but so short that it may be there by chance: `배송이 빨라요`."""
+    whole = pairs.whole
+    stands_out = (pairs.differences.sides > 0) | (whole.stem >= LIMITS.stem_with_answer)
+    return pairs.has_stem & ~whole.has_options & whole.has_own_stem & stands_out
+
+
+def is_stem_only(pairs: Pairs) -> Bools:
+    """Most of a stem of its own, with neither its options nor its answer."""
+    held, whole = pairs.held, pairs.whole
+    share = np.where(pairs.stem_is_near, LIMITS.review_stem_share, LIMITS.long_stem_share)
+    has_own = held.own_stem >= LIMITS.own_in_edited
+    return whole.has_own_stem & has_own & (held.stem >= share * whole.stem)
+
+
+def is_partly_held(pairs: Pairs) -> Bools:
+    """Much of the item and of its own wording, but with more than a few words changed."""
+    held, whole = pairs.held, pairs.whole
+    has_much = (held.size >= LIMITS.review_share * whole.size) & (held.own >= LIMITS.own_in_edited)
+    has_much &= pairs.has_every_stem
+    has_most = (pairs.scores >= LIMITS.strong_score) & (held.own >= LIMITS.telling)
+    return (has_much | has_most) & (held.own >= LIMITS.own_share * whole.own)
+
+
+FLAGS: list[tuple[Rule, Reason]] = [
+    (is_copy, Reason.COPY),
+    (is_answered, Reason.WITH_ANSWER),
+    (is_beside_passage, Reason.WITH_PASSAGE),
+    (is_edited, Reason.EDITED),
+    (is_long_stem, Reason.STEM),
+    (is_quoted_stem, Reason.STEM),
+]
+DOUBTS: list[tuple[Rule, Reason]] = [
+    (has_other_numbers, Reason.OTHER_NUMBERS),
+    (has_other_marks, Reason.OTHER_NUMBERS),
+    (has_other_answer, Reason.OTHER_ANSWER),
+    (says_more, Reason.PARTLY),
+    (asks_more, Reason.PARTLY),
+]
+REVIEWS: list[tuple[Rule, Reason]] = [
+    (is_short, Reason.SHORT),
+    (is_stem_only, Reason.STEM_ONLY),
+    (is_partly_held, Reason.PARTLY),
+]
+_NAMED_BY_FORM = {Form.DOCSTRING: Reason.DOCSTRING, Form.SOLUTION: Reason.SOLUTION}
+
+
+def _first_that_holds(rules: list[tuple[Rule, Reason]], pairs: Pairs) -> I8:
+    holds = [rule(pairs) for rule, _ in rules]
+    return np.select(holds, [reason for _, reason in rules], Reason.NONE).astype(np.int8)
+
+
+def judge(pairs: Pairs) -> I8:
     """A `Reason` for each pair."""
-    size, own_size = whole.stem + whole.options, whole.own_stem + whole.own_options
-    found, own = held.stem + held.options, held.own_stem + held.own_options
-    has_stem = held.stem == whole.stem
-    is_own_stem = whole.has_own_stem
-    has_passage = (whole.passage > 0) & (held.passage >= _PASSAGE_SHARE * whole.passage)
-    is_bare = ~whole.has_options & is_own_stem
-
-    is_copy = has_stem & (held.options == whole.options)
-    is_copy &= np.where(whole.has_options, size >= SET_APART, is_bare & (size >= ANYWHERE))
-
-    is_answered = has_stem & (whole.answer > 0) & (held.answer == whole.answer)
-    is_answered &= whole.stem + whole.answer >= WITH_ITS_ANSWER
-    # A short answer is in any long text by chance, so beside a common stem it must be stated.
-    is_telling = (is_own_stem & (whole.own_stem >= TELLING)) | (whole.own_answer >= TELLING)
-    is_answered &= is_telling | around.states_answer(is_answered & ~is_telling & ~is_copy)
-
-    # Other numbers make another problem, unless they are one change among many.
-    is_renumbered = held.stem_renumbered >= np.where(held.stem_gaps <= 2, 1, 2)
-    stem_is_near = _is_light_edit(whole.stem_words, held.stem_words, held.stem_gaps, spare=2.2)
-    stem_is_near &= held.weakest_stem >= 40
-    all_is_near = (
-        stem_is_near
-        & (own >= _OWN_SHARE * own_size - 4 * SYLLABLE)
-        & _is_light_edit(
-            whole.stem_words + whole.option_words,
-            held.stem_words + held.option_words,
-            held.stem_gaps + held.option_gaps,
-        )
-    )
-    is_edited = (
-        all_is_near
-        & (found >= 0.65 * size)
-        & np.where(
-            whole.has_options,
-            (found >= OWN_IN_EDITED) & (held.options >= 0.4 * whole.options),
-            is_bare & (own >= OWN_IN_EDITED),
-        )
-    )
-    with_passage = has_passage & stem_is_near & (held.stem >= np.minimum(whole.stem, 5 * SYLLABLE))
-    with_passage &= (held.stem > 0) & (has_stem | (held.options >= 0.6 * whole.options))
-    is_long_stem = is_own_stem & (held.own_stem >= STEM_ALONE)
-    is_long_stem &= has_stem | (held.stem >= 0.9 * whole.stem) & stem_is_near & ~is_renumbered & (
-        held.options < 0.3 * whole.options
-    )
-
-    # Exams change a word or an option to make a sister item. Its answer gives it away.
-    is_near = ~is_copy & ~is_answered & whole.has_options & (is_edited | is_long_stem & ~has_stem)
-    is_sister = around.states_other_answer(is_near & (whole.answer > 0))
-
-    is_settled = is_copy | is_answered | with_passage | is_long_stem
-    may_stand_alone = np.where(whole.has_options, whole.own_stem >= STEM_AS_QUESTION, True)
-    sides = around.set_apart(has_stem & is_own_stem & may_stand_alone & ~is_settled)
-    rules = {
-        Reason.COPY: is_copy,
-        Reason.WITH_ANSWER: is_answered,
-        Reason.WITH_PASSAGE: with_passage,
-        Reason.OTHER_ANSWER: is_sister,
-        Reason.EDITED: is_edited & ~is_renumbered,
-        Reason.STEM: is_long_stem | (sides == 2) & (whole.stem >= SET_APART),
-        Reason.OTHER_NUMBERS: is_edited,
-        Reason.SHORT: has_stem & is_bare & ((sides > 0) | (whole.stem >= WITH_ITS_ANSWER)),
-        Reason.STEM_ONLY: is_own_stem
-        & (held.stem >= np.where(stem_is_near, 0.75, 0.85) * whole.stem)
-        & (held.own_stem >= OWN_IN_EDITED),
-        Reason.PARTLY: (found >= _REVIEW_SHARE * size)
-        & (held.weakest_stem >= 50)
-        & (own >= OWN_IN_EDITED)
-        & (own >= _OWN_SHARE * own_size),
-    }
-    rules[Reason.PARTLY] |= (
-        (score(held, whole) >= _STRONG_SCORE) & (own >= TELLING) & (own >= _OWN_SHARE * own_size)
-    )
-    return np.select(list(rules.values()), list(rules), Reason.NONE).astype(np.int8)
-
-
-def score(held: Evidence, whole: Extent) -> F64:
-    """The share of the stem and options that is held. A few syllables alone cannot reach 1."""
-    return (held.stem + held.options) / np.maximum(whole.stem + whole.options, SET_APART)  # type: ignore[no-any-return]
-
-
-def reasons_for_copies(whole: Extent) -> I8:
-    """What each probe would get if a row were its exact copy."""
-    zeros = np.zeros(len(whole.stem), np.int64)
-    same = {name: getattr(whole, name) for name in Evidence._fields if name in Extent._fields}
-    held = Evidence(**dict.fromkeys(Evidence._fields, zeros) | same | {"weakest_stem": zeros + 100})
-    return judge(
-        held, whole, Surroundings(lambda asked: asked * np.int8(2), np.copy, np.zeros_like)
-    )
+    flags = _first_that_holds(FLAGS, pairs)
+    reviews = _first_that_holds(REVIEWS, pairs)
+    if not flags.any():
+        return reviews
+    doubts = _first_that_holds(DOUBTS, pairs)
+    for form, reason in _NAMED_BY_FORM.items():
+        flags[(pairs.whole.form == form) & (flags != Reason.NONE)] = reason
+    return np.where(flags == Reason.NONE, reviews, np.where(doubts == Reason.NONE, flags, doubts))

@@ -14,8 +14,8 @@ from glan.corpus.batch import Batch
 from glan.corpus.sweep import Swept
 from glan.kernels.arrays import I64, starts_of_runs, table_of, to_numpy
 from glan.tables.records import as_text
-from glan.text.folding import fold_with_places
 from glan.text.numbers import shared_numbers
+from glan.text.signs import fold_with_places
 from glan.text.texts import strings
 
 MOST_ENTRIES = 50_000

@@ -16,7 +16,7 @@ import faiss
 import numpy as np
 import pyarrow as pa
 
-from glan.audit.lexical.stock import SHARED_BY
+from glan.audit.lexical.thresholds import LIMITS
 from glan.audit.semantic.census import texts_of
 from glan.audit.semantic.encoder import Encoder, unit
 from glan.audit.semantic.lexicon import DIMENSIONS, Lexicon
@@ -132,7 +132,9 @@ def _anchors_of(wordings: Sequence[Wording], numbers: I64, lexicon: Lexicon) -> 
     uses = Counter(anchor for own in chosen.values() for anchor in own)
     kept: dict[str, list[int]] = {}
     for number, own in chosen.items():
-        for anchor in [a for a in own if uses[a] < SHARED_BY] or [wordings[number].text]:
+        for anchor in [a for a in own if uses[a] < LIMITS.stock_shared_by] or [
+            wordings[number].text
+        ]:
             kept.setdefault(anchor, []).append(number)
     coded: Any = faiss.clone_index(_empty_index())
     vectors = _item_vectors(Texts.of(map(with_digits, kept)), lexicon)[0]

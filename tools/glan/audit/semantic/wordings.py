@@ -13,7 +13,8 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from glan.audit.benchmarks.items import Item
-from glan.audit.lexical.verdict import SET_APART, STEM_AS_QUESTION, Extent
+from glan.audit.lexical.extent import Extent
+from glan.audit.lexical.thresholds import LIMITS
 from glan.text.normalise import nfc
 from glan.text.sentences import sentence_ends
 
@@ -53,8 +54,8 @@ def wordings_of(
 ) -> list[Wording]:
     """For one benchmark. `extent` has an element for each item. Repeats share their wordings."""
     is_own = extent.has_own_stem
-    enough = extent.own_stem + extent.own_options >= SET_APART
-    stands_alone = is_own & (extent.own_stem >= STEM_AS_QUESTION)
+    enough = extent.own_stem + extent.own_options >= LIMITS.copy_set_apart
+    stands_alone = is_own & (extent.own_stem >= LIMITS.stem_as_question)
     found: dict[tuple[str, bool], Wording] = {}
     for number, item in enumerate(items):
         stem, options = nfc("\n".join(item.stems)), [nfc(option) for option in item.options]

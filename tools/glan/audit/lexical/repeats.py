@@ -1,0 +1,35 @@
+"""Which of a benchmark's items are one question, and which only have the same stem."""
+
+import numpy as np
+
+from glan.audit.lexical.listing import Listing
+from glan.kernels.arrays import I32, U64, Bools
+
+_MOST_REWORDINGS = 20
+
+
+def groups_of_repeats(listing: Listing, hashes: U64) -> I32:
+    """A number for each probe, from each part's hash. An item's other forms are in its group.
+
+    Exams reword a question over the years, so items with one right answer count as repeats. That
+    does not hold for an answer that many stems have, such as "True" or "3".
+    """
+    has_options = listing.options > 0
+    stem_keys = listing.sums(hashes * listing.is_stem)
+    option_keys = listing.sums(hashes * ~listing.is_stem) * has_options
+    answer_keys = np.where(has_options & (listing.answer >= 0), hashes[listing.answer], option_keys)
+    _, answer_of = np.unique(answer_keys, return_inverse=True)
+    _, firsts, pair_of = np.unique(stem_keys + answer_keys, return_index=True, return_inverse=True)
+    stems_with_answer = np.bincount(answer_of[firsts], minlength=len(answer_of))[answer_of]
+    goes_by_stem = (stems_with_answer > _MOST_REWORDINGS) | (answer_keys == 0)
+    groups = np.where(goes_by_stem, len(firsts) + pair_of, answer_of)
+    return groups[listing.owner].astype(np.int32)  # type: ignore[no-any-return]
+
+
+def shares_stem(listing: Listing, hashes: U64, groups: I32) -> Bools:
+    """For each probe, whether one of another group, or with another passage, has its stem."""
+    stem_keys = listing.sums(hashes * listing.is_stem) * listing.is_problem
+    identities = groups + (listing.passage_probe + 1) * 2 * len(groups)
+    _, firsts, stem_of = np.unique(stem_keys, return_index=True, return_inverse=True)
+    has_several = np.bincount(stem_of, identities != identities[firsts][stem_of]) > 0
+    return has_several[stem_of] & listing.is_problem
