@@ -79,6 +79,15 @@ class Runtime(Reporting):
         finally:
             pool.shutdown(wait=False, cancel_futures=True)
 
+    def meanwhile(self, work: Callable[[], Result]) -> Callable[[], Result]:
+        """Starts the work on another thread, if there is one to spare. Call what it returns."""
+        if self.workers == 1:
+            return work
+        pool = ThreadPoolExecutor(1)
+        future = pool.submit(work)
+        pool.shutdown(wait=False)
+        return future.result
+
     def ahead(self, results: Iterator[Result]) -> Iterator[Result]:
         """Draws each result on another thread, while the caller uses the one before."""
         with ThreadPoolExecutor(1) as pool:

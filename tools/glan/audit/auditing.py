@@ -1,6 +1,6 @@
 """One run of the layers: `start_audit`, a sweep with its scans, then `finish_audit`."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -38,6 +38,8 @@ class Audit:
     options: AuditOptions
     protocol: Protocol
     seed: int
+    siblings: Callable[[], dict[str, Siblings]]
+    """Gives each benchmark's sibling test."""
 
     @property
     def scans(self) -> list[Scan]:
@@ -56,8 +58,11 @@ def start_audit(
     chosen = [benchmark.paper_sample(seed) if is_paper else benchmark for benchmark in benchmarks]
     index, head = make_index(chosen, corpus.runtime), first_batches(corpus, _HEAD_ROWS)
     setting = Setting(index, head, options, is_paper, corpus.runtime)
-    layers = {name: make_layer(name, setting) for name in options.chosen_layers(protocol)}
-    return Audit(index, layers, head, options, protocol, seed)
+    names = options.chosen_layers(protocol)
+    tested = chosen if "overlap" in names else []
+    siblings = corpus.runtime.meanwhile(lambda: {each.name: sibling_test(each) for each in tested})
+    layers = {name: make_layer(name, setting) for name in names}
+    return Audit(index, layers, head, options, protocol, seed, siblings)
 
 
 def _sample_of(swept: Swept, ids: I64) -> Corpus:
@@ -80,9 +85,6 @@ def finish_audit(audit: Audit, swept: Swept) -> tuple[Findings, AuditMethod]:
     # overlap finds most, and each layer gets only what those before it missed.
     lexical = [audit.layers[name] for name in ("overlap", "jaccard") if name in audit.layers]
     recall = measure_recall(lexical or list(audit.layers.values()), audit.index, hosts, audit.seed)
-    tested = audit.index.benchmarks if lexical else []
-    results = swept.corpus.runtime.map(sibling_test, tested)
-    siblings = {benchmark.name: result for benchmark, result in zip(tested, results, strict=True)}
     semantic = next((layer.report for layer in audit.layers.values() if layer.report), None)
     reads_all = set(audit.layers) != {"jaccard"}
     method = AuditMethod(
@@ -100,7 +102,7 @@ def finish_audit(audit: Audit, swept: Swept) -> tuple[Findings, AuditMethod]:
     flags: dict[str, Any] = {"layers": ",".join(audit.layers), **audit.options.named_columns}
     if semantic:
         flags |= {"encoder": [each.name for each in semantic.encoders], "budget": semantic.budget}
-    return _findings(audit, by_layer, recall, siblings, flags), method
+    return _findings(audit, by_layer, recall, flags), method
 
 
 def joined_methods(
@@ -118,7 +120,6 @@ def _findings(
     audit: Audit,
     by_layer: dict[str, Matches],
     recall: list[dict[str, Recall]],
-    siblings: dict[str, Siblings],
     flags: dict[str, Any],
 ) -> Findings:
     benchmarks, numbers = audit.index.benchmarks, audit.index.row_numbers
@@ -135,7 +136,7 @@ def _findings(
     is_flagged = marks_of(every.items[every.flagged], count)
     unjudged = ~marks_of(numbers[audit.index.lookup.can_judge], count) & ~is_flagged
     has_passage = marks_of(every.items[every.reasons == Reason.PASSAGE_ONLY], count) & ~is_flagged
-    results, tables = [], []
+    results, tables, siblings = [], [], audit.siblings()
     starts = offsets_of([len(benchmark.items) for benchmark in benchmarks])
     for benchmark, start, own_recall in zip(benchmarks, starts, recall, strict=False):
         firsts = np.flatnonzero(starts_of_runs(benchmark.positions))

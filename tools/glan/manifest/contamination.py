@@ -88,7 +88,7 @@ class BenchmarkResult(Model):
     subjects: dict[str, Subject]
     recall: dict[str, Recall]
     siblings: Siblings | None = None
-    """None if no lexical layer ran, or for a result from before 0.3.0."""
+    """None without the overlap layer, or for a result from before 0.3.0."""
 
 
 class Coverage(Model):

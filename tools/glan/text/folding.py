@@ -79,8 +79,8 @@ def width_of(lead: int) -> int:
 @inline
 def gloss_end(data: U8, at: int, end: int, last_letter: int) -> int:
     """Where a bracket of Hanja ends, if one starts at this byte after Hangul. Otherwise `at`."""
-    code = code_at(data, at)
-    if not ((code == ord("(") or code == ord("（")) and is_hangul(last_letter)):
+    is_bracket = data[at] == ord("(") or (data[at] == 0xEF and code_at(data, at) == ord("（"))
+    if not (is_bracket and is_hangul(last_letter)):
         return at
     place = at + width_of(data[at])
     has_hanja = False
@@ -112,15 +112,11 @@ def _needs_a_look(data: U8, at: int) -> Word:
 
 
 @inline
-def _fold_plain(
-    data: U8, at: int, size: int, table: U16, out: U16, count: Word
-) -> tuple[Word, int]:
-    """Fold up to 64 of `size` bytes, until one needs a look. Returns `count`, and how many."""
-    stops = _needs_a_look(data, at)
-    size = min(size, lowest_bit(stops))
+def _fold_plain(data: U8, at: int, chosen: Word, table: U16, out: U16, count: Word) -> Word:
+    """Fold the characters that start at the chosen of 64 bytes, none of which needs a look."""
     letters = bytes_between(data, at, 97, 122) | bytes_between(data, at, 65, 90)
     starts = letters | bytes_between(data, at, 48, 57) | bytes_between(data, at, 0xC0, 0xFF)
-    starts &= low_bits(size)
+    starts &= chosen
     while starts:  # ASCII and three-byte characters, with no branch between them
         word = word_at(data, at + lowest_bit(starts))
         wide = (
@@ -133,7 +129,22 @@ def _fold_plain(
         out[count] = code
         count += u64(code != 0)
         starts &= starts - u64(1)
-    return count, size
+    return count
+
+
+@inline
+def _fold_until_a_look(
+    data: U8, at: int, end: int, table: U16, out: U16, count: Word
+) -> tuple[Word, int]:
+    """Returns `count`, and the byte at which it stopped. It reads `_READ_AHEAD` bytes from each."""
+    while at < end:
+        chosen = low_bits(end - at)
+        stops = _needs_a_look(data, at) & chosen
+        count = _fold_plain(data, at, chosen & (stops - u64(1)) & ~stops, table, out, count)
+        if stops:
+            return count, at + lowest_bit(stops)
+        at += _CHUNK
+    return count, end
 
 
 @kernel
@@ -152,11 +163,15 @@ def fold_into(texts: Texts, table: U16, known: Spellings, out: U16) -> I64:
         end = texts.offsets[row + 1]
         while at < end:
             if at < tail_start:
-                count, size = _fold_plain(data, at, end - at, table, out, count)
+                stop = min(end, tail_start)
+                count, at = _fold_until_a_look(data, at, stop, table, out, count)
             else:
-                count, size = _fold_plain(tail, at - tail_start, end - at, table, out, count)
-            at += size
-            if size == _CHUNK or at == end:
+                stop = end
+                count, at = _fold_until_a_look(
+                    tail, at - tail_start, end - tail_start, table, out, count
+                )
+                at += tail_start
+            if at == stop:
                 continue
             last_letter = out[i64(count) - 1] if i64(count) > offsets[row] else 0
             after_gloss = gloss_end(data, at, end, last_letter)

@@ -12,7 +12,7 @@ import pyarrow as pa
 
 from glan.kernels.arrays import I64, U8, U32, Bools, offsets_of
 from glan.kernels.compiling import inline, kernel
-from glan.kernels.words import i64, u64
+from glan.kernels.words import Word, bytes_between, i64, low_bits, lowest_bit, u64
 from glan.text.texts import Texts, code_at, decode
 
 CODES = 0x110000
@@ -23,8 +23,9 @@ VARIED = (range(0x3400), range(0xA000, 0xAC00), range(0xD7A4, 0xD800), range(0xF
 _ESCAPES = re.compile(r"(?<!\\)((?:\\++u[0-9a-fA-F]{4})+)|&#?\w{2,31};")
 """A run of backslashes is tried from its first alone, or a long one would take quadratic time."""
 _LAYERS_OF_ESCAPES = 4
-_BLOCK = 256
-"""Bytes that are cleared at once where nothing in them can change."""
+_BLOCK = 64
+_JOINED_WITHIN = 256
+"""Bytes between two words that may change. Nearer ones are rewritten as one span."""
 _STRETCH = 32
 """Bytes that are copied at once where their spaces need no change."""
 _IS_SPACE = np.array([chr(code).isspace() for code in range(0x3002)])
@@ -58,16 +59,6 @@ def nfc(text: str) -> str:
 
 
 @inline
-def _unusual(lead: int, second: int, third: int) -> bool:
-    """False for most of what Korean text holds, in a form that vectorises."""
-    hangul = ((lead > 0xEA) & (lead <= 0xED)) | ((lead == 0xEA) & (second >= 0xB0))
-    ideographs = ((lead > 0xE3) & (lead < 0xEA)) | ((lead == 0xE3) & (second >= 0x84))
-    marks = ((lead == 0xE2) | (lead == 0xE3)) & (second == 0x80) & (third >= 0x82) & (third < 0xAA)
-    shapes = (lead == 0xE2) & (second >= 0x91) & (second < 0xA0)
-    return (lead >= 0xCC) & ~(hangul | ideographs | marks | shapes)  # type: ignore[return-value]
-
-
-@inline
 def _may_escape(first: int, second: int, third: int) -> bool:
     """Whether `\\u`, an entity or U+3164 may start with these bytes."""
     is_hex = ((third >= 48) & (third <= 57)) | (((third | 32) >= 97) & ((third | 32) <= 102))
@@ -79,13 +70,15 @@ def _may_escape(first: int, second: int, third: int) -> bool:
 
 
 @inline
-def _is_plain(block: U8, with_escapes: bool) -> bool:
-    """Whether nothing can change at any place but the last two. It runs in SIMD lanes."""
-    suspect = False
-    for i in range(len(block) - 2):
-        first, second, third = block[i], block[i + 1], block[i + 2]
-        suspect |= _unusual(first, second, third) | with_escapes & _may_escape(first, second, third)
-    return not suspect
+def _suspects(data: U8, at: int) -> Word:
+    """A bit for each of 64 bytes. It is 0 for most Korean text, which cannot change."""
+    if at + _BLOCK >= len(data):
+        return low_bits(len(data) - at)
+    before_hangul = bytes_between(data, at, 0xEA, 0xEA) & bytes_between(data, at + 1, 0x80, 0xAF)
+    after_hangul = bytes_between(data, at, 0xED, 0xED) & bytes_between(data, at + 1, 0x9E, 0xBF)
+    others = bytes_between(data, at, 0xCC, 0xE3) | bytes_between(data, at, 0xEE, 0xFF)
+    escapes = bytes_between(data, at, 92, 92) & bytes_between(data, at + 1, 117, 117)  # \u
+    return before_hangul | after_hangul | others | escapes | bytes_between(data, at, 38, 38)
 
 
 @inline
@@ -111,11 +104,10 @@ def _changing_spans(texts: Texts, may_compose: Bools, with_escapes: bool) -> I64
     data = texts.data
     spans = [(-1, 0, 0)]
     for block in range(0, len(data), _BLOCK):
-        if block + _BLOCK + 2 <= len(data) and _is_plain(
-            data[block : block + _BLOCK + 2], with_escapes
-        ):
-            continue
-        for at in range(block, min(block + _BLOCK, len(data))):
+        suspects = _suspects(data, block)
+        while suspects:
+            at = block + lowest_bit(suspects)
+            suspects &= suspects - u64(1)
             if at >= spans[-1][2] and _may_change(data, at, may_compose, with_escapes):
                 row = int(np.searchsorted(texts.offsets, at, "right")) - 1
                 start = end = at
@@ -123,7 +115,7 @@ def _changing_spans(texts: Texts, may_compose: Bools, with_escapes: bool) -> I64
                     start -= 1
                 while end < texts.offsets[row + 1] and data[end] > SPACE:
                     end += 1
-                if spans[-1][0] == row and start - spans[-1][2] < _BLOCK:
+                if spans[-1][0] == row and start - spans[-1][2] < _JOINED_WITHIN:
                     start = spans.pop()[1]
                 spans.append((row, start, end))
     return np.array(spans)[1:]

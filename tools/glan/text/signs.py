@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from glan.kernels.arrays import I64, U16, Bools
+from glan.kernels.arrays import I32, I64, U16, Bools
 from glan.kernels.compiling import inline, kernel
 from glan.text.folding import as_string, fold_table, gloss_end, is_digit, width_of
 from glan.text.spellings import LONGEST_READING, Spellings, spelling_at, spellings
@@ -61,10 +61,10 @@ class Signed(NamedTuple):
     codes: U16
     offsets: I64
     """Each text's letters."""
-    places: I64
+    places: I32
     """The byte at which each letter stood."""
     signs: U16
-    gaps: I64
+    gaps: I32
     """The signs before letter `i` are `signs[gaps[i]:gaps[i + 1]]`. One more gap ends it all."""
 
 
@@ -87,9 +87,9 @@ def _read(texts: Texts, table: U16, known: Spellings) -> Signed:
     data = texts.data
     most = LONGEST_READING * len(data) + len(texts.offsets) + 1
     codes = np.empty(most, np.uint16)
-    places = np.empty(most, np.int64)
+    places = np.empty(most, np.int32)
     signs = np.empty(most, np.uint16)
-    gaps = np.empty(most, np.int64)
+    gaps = np.empty(most, np.int32)
     offsets = np.zeros(len(texts.offsets), np.int64)
     single = np.empty(1, np.uint16)
     letters = gaps[0] = 0

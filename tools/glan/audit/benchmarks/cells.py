@@ -19,6 +19,14 @@ def text_of(cell: Any) -> str:
     return "" if text in _ABSENT else text
 
 
+def texts_of(cells: Sequence[Any]) -> list[str]:
+    """`text_of` each, without a call for the usual cell."""
+    return [
+        text if type(cell) is str and (text := cell.strip()) != "nan" else text_of(cell)
+        for cell in cells
+    ]
+
+
 def _marked(mark: str) -> re.Pattern[str]:
     if mark in _ALPHABETS[2]:
         return re.compile(mark)
@@ -26,6 +34,7 @@ def _marked(mark: str) -> re.Pattern[str]:
 
 
 _MARKS = [[_marked(mark) for mark in marks] for marks in _ALPHABETS]
+_FIRST_MARK = re.compile("|".join(marks[0].pattern for marks in _MARKS))
 _PARTICLE = re.compile(r"(?:[은는이가의와과을를]|에서?는?)\s")
 _LINKS = r"[\s,~·>→⇒–-]"
 _SEQUENCES = [re.compile(rf"(?:{_LINKS}*\(?[{marks}]\)?)+") for marks in _ALPHABETS[:4]]
@@ -75,18 +84,19 @@ def options_in(cell: Any) -> list[str]:
         separator = next((mark for mark in (" | ", "\n", "|", ";", " / ") if mark in text), ", ")
         before, marked = split_at_marks(text) if separator != " | " else ("", [])
         value = marked if marked and not before else text.split(separator) if text else []
-    texts = [text_of(each.get("text") if isinstance(each, dict) else each) for each in value]
+    texts = texts_of([each.get("text") if isinstance(each, dict) else each for each in value])
     return without_marks(texts)
 
 
 def without_marks(options: list[str]) -> list[str]:
     """Only if every option starts with its own mark: "(A), (B)" may be an option's text."""
-    for alphabet, marks in enumerate(_MARKS if len(options) > 1 else ()):
-        if marks[0].match(options[0]):
-            found = (mark.match(option) for mark, option in zip(marks, options, strict=False))
-            rests = [each.string[each.end() :] for each in found if each]
-            if len(rests) == len(options) and _are_marks(alphabet, rests):
-                return [rest.strip() or whole for rest, whole in zip(rests, options, strict=True)]
+    if len(options) < 2 or not _FIRST_MARK.match(options[0]):
+        return options
+    for alphabet, marks in enumerate(_MARKS):
+        found = (mark.match(option) for mark, option in zip(marks, options, strict=False))
+        rests = [each.string[each.end() :] for each in found if each]
+        if len(rests) == len(options) and _are_marks(alphabet, rests):
+            return [rest.strip() or whole for rest, whole in zip(rests, options, strict=True)]
     return options
 
 

@@ -11,6 +11,7 @@ from glan.audit.benchmarks.cells import (
     right_options,
     split_at_marks,
     text_of,
+    texts_of,
     without_marks,
 )
 from glan.audit.benchmarks.columns import SUBJECTS, Cells
@@ -50,7 +51,7 @@ def read_items(
     rows = len(cells[layout.stem[0]])
 
     def texts(key: str | None) -> list[str]:
-        return list(map(text_of, cells[key])) if key else [""] * rows
+        return texts_of(cells[key]) if key else [""] * rows
 
     answers, passages = texts(layout.answer), texts(layout.passage)
     solutions = texts(layout.solution)

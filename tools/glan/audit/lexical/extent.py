@@ -47,7 +47,7 @@ class Extent(NamedTuple):
 
 def _sums_between(values: I64, starts: I64, ends: I64) -> I64:
     sums = offsets_of(values)
-    return sums[ends] - sums[starts]  # type: ignore[no-any-return]
+    return sums[ends] - sums[starts]
 
 
 def extent_of(probes: Probes) -> Extent:

@@ -70,8 +70,12 @@ class Pairs:
         has_most = held.passage >= LIMITS.passage_share * whole.passage
         self.has_passage = has_most & (whole.passage > 0)
         self.has_passage_if_needed = has_most | ~whole.needs_passage
-        may_be_flagged = self.has_stem | self.all_is_near | self.has_passage
-        may_be_flagged |= self.stem_is_near & (held.stem >= LIMITS.long_stem_share * whole.stem)
+        self.has_answer = (held.answer == whole.answer) & (whole.answer > 0)
+        has_more = whole.has_own_stem | self.has_options | self.has_answer
+        may_be_flagged = (self.has_stem & has_more) | (self.has_passage & self.stem_is_near)
+        may_be_flagged |= self.all_is_near & (held.size >= LIMITS.edited_share * whole.size)
+        is_nearly_whole = self.stem_is_near & (held.stem >= LIMITS.long_stem_share * whole.stem)
+        may_be_flagged |= is_nearly_whole & (held.own_stem >= LIMITS.stem_alone)
         self.differences = compare(may_be_flagged)
 
 

@@ -45,7 +45,7 @@ def is_copy(pairs: Pairs) -> Bools:
 def is_answered(pairs: Pairs) -> Bools:
     """The stem and the right answer. Beside a common stem, `3` must be stated as the answer."""
     whole = pairs.whole
-    has_both = pairs.has_stem & (whole.answer > 0) & (pairs.held.answer == whole.answer)
+    has_both = pairs.has_stem & pairs.has_answer
     has_both &= whole.stem + whole.answer >= LIMITS.stem_with_answer
     has_both &= pairs.has_passage_if_needed | (pairs.differences.ends_field > 0)
     is_telling = whole.has_own_stem & (whole.own_stem >= LIMITS.telling)
