@@ -12,6 +12,7 @@ from bench import data, real
 
 Record = dict[str, Any]
 
+CODE = ("humaneval", "mbpp")
 _TUNED_ON = (
     *("aime24", "college_math", "svamp", "humaneval", "gsm8k-test", "boolean_expressions"),
     *("date_understanding", "dyck_languages", "logical_deduction_three_objects"),
@@ -21,7 +22,6 @@ _TUNED_ON = (
 
 class Published(NamedTuple):
     name: str
-    kind: str
     records: list[Record]
     asks: tuple[str, ...]
     """The columns that a harness puts into its prompt."""
@@ -32,7 +32,7 @@ class Published(NamedTuple):
         return " ".join(record[column] for column in self.asks)
 
     def reply(self, record: Record) -> str:
-        return str(record[self.solution or self.answer])
+        return str(record.get(self.solution or self.answer, ""))
 
 
 def _lines(name: str) -> list[Record]:
@@ -44,7 +44,7 @@ def _puzzles() -> list[Published]:
     found = []
     for path in sorted((data.PUBLIC / "puzzles").glob("*.json.gz")):
         examples = json.loads(gzip.decompress(path.read_bytes()))["examples"]
-        found.append(Published(path.name.split(".")[0], "puzzles", examples, ("input",), "target"))
+        found.append(Published(path.name.split(".")[0], examples, ("input",), "target"))
     return found
 
 
@@ -52,18 +52,14 @@ def _puzzles() -> list[Published]:
 def every_benchmark() -> list[Published]:
     gsm8k = real.records("reworded/gsm8k-test")
     return [
-        Published("aime24", "maths", _lines("maths/aime24"), ("problem",), "answer", "solution"),
-        Published("amc23", "maths", _lines("maths/amc23"), ("problem",), "answer"),
-        Published("college_math", "maths", _lines("maths/college_math"), ("question",), "answer"),
-        Published("gsm8k-test", "maths", gsm8k, ("question",), "answer", "answer"),
-        Published(
-            "minerva_math", "maths", _lines("maths/minerva_math"), ("problem",), "", "solution"
-        ),
-        Published("svamp", "maths", _lines("maths/svamp"), ("Body", "Question"), "Answer"),
-        Published(
-            "humaneval", "code", _lines("code/humaneval"), ("prompt",), "", "canonical_solution"
-        ),
-        Published("mbpp", "code", _lines("code/mbpp"), ("text",), "", "code"),
+        Published("aime24", _lines("maths/aime24"), ("problem",), "answer", "solution"),
+        Published("amc23", _lines("maths/amc23"), ("problem",), "answer"),
+        Published("college_math", _lines("maths/college_math"), ("question",), "answer"),
+        Published("gsm8k-test", gsm8k, ("question",), "answer", "answer"),
+        Published("minerva_math", _lines("maths/minerva_math"), ("problem",), "", "solution"),
+        Published("svamp", _lines("maths/svamp"), ("Body", "Question"), "Answer"),
+        Published("humaneval", _lines("code/humaneval"), ("prompt",), "", "canonical_solution"),
+        Published("mbpp", _lines("code/mbpp"), ("text",), "", "code"),
         *_puzzles(),
     ]
 
@@ -71,3 +67,16 @@ def every_benchmark() -> list[Published]:
 def benchmarks_of(half: int) -> list[Published]:
     """Half 0 is what the rules were tuned on. Half 1 has whole benchmarks that were held out."""
     return [each for each in every_benchmark() if (each.name in _TUNED_ON) == (half == 0)]
+
+
+def other_kinds() -> list[Published]:
+    """Kinds of benchmark on which no rule was set, and whose mistakes none was changed for."""
+    inference = json.loads((data.PUBLIC / "klue/klue-nli-v1.1_dev.json").read_bytes())
+    prompts = [{"question": row["english"]} for row in real.records("reworded/arena-hard")]
+    sums = [{"question": row["korean"]} for row in real.records("reworded/arithmetic")]
+    return [
+        Published("klue-nli", inference, ("premise", "hypothesis"), "gold_label"),
+        Published("strategyqa", real.records("reworded/strategyqa"), ("question",), "answer"),
+        Published("arena-hard", prompts, ("question",), ""),
+        Published("arithmetic", sums, ("question",), ""),
+    ]

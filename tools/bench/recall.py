@@ -7,10 +7,16 @@ Even items and models, and half of the benchmarks of maths, code and puzzles, ar
 import argparse
 from collections.abc import Callable, Iterator
 
-from bench import data, exams, meaning, training, verdicts
+from bench import data, exams, meaning, published, training, verdicts
 from bench.job import Rows
 
 Tables = Iterator[tuple[tuple[str, ...], Rows]]
+
+
+def _published(half: int, encoder: str) -> Tables:
+    yield verdicts.HEADER, verdicts.cases(published.benchmarks_of(half))
+    if half == 1:
+        yield verdicts.HEADER, verdicts.cases(published.other_kinds())
 
 
 def _exams(half: int, encoder: str) -> Tables:
@@ -29,7 +35,7 @@ def _look_alikes(half: int, encoder: str) -> Tables:
 
 
 PARTS: dict[str, Callable[[int, str], Tables]] = {
-    "published": lambda half, _: iter([(verdicts.HEADER, verdicts.cases(half))]),
+    "published": _published,
     "exams": _exams,
     "training": lambda half, _: iter([(training.HEADER, training.kept_answers(half))]),
     "meaning": _rewordings,

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from bench import data, filters, real
 from bench.job import Rows
-from bench.published import Published, Record, benchmarks_of
+from bench.published import CODE, Published
 from bench.respelling import in_other_latex, in_unicode
 from glan.audit.planting import Host
 
@@ -21,6 +21,8 @@ _WRAPPER = (
 )
 _PROMPTS = ("{}", "다음 문제를 풀어 주세요.\n{}", "Q: {}\nA:", "문제: {} 풀이 과정도 보여 줘.")
 _SOLUTION_CHARS = 100
+_SIGN = r"(?<![A-Za-z]{2})(?!(?<=\n)- )[+-](?![A-Za-z]{2}|>|-)"
+"""No hyphen, bullet or arrow."""
 
 
 class Trial(NamedTuple):
@@ -62,26 +64,67 @@ def _ported(benchmark: Published, rng: random.Random) -> Trial:
 
 
 def _siblings(benchmark: Published, rng: random.Random) -> Trial:
-    """The even items are the benchmark. An odd one that repeats one of them is left out."""
+    """The even items are the benchmark.
 
-    def plain(record: Record) -> str:
-        return re.sub(r"\s", "", benchmark.problem(record)).lower().rstrip(".")
+    An odd one is left out if it is one of them again, or has the whole solution of one. Minerva's
+    later subproblems quote the earlier ones, and MBPP has some tasks twice.
+    """
+
+    def plain(text: str) -> str:
+        return re.sub(r"\s", "", text).lower().rstrip(".")
 
     even = benchmark.records[0::2]
-    known = set(map(plain, even))
-    odd = [record for record in benchmark.records[1::2] if plain(record) not in known]
-    rows = [(benchmark.problem(record), benchmark.reply(record)) for record in odd]
+    problems = {plain(benchmark.problem(record)) for record in even}
+    solutions = [plain(benchmark.reply(record)) for record in even if benchmark.solution]
+
+    def repeats(problem: str, reply: str) -> bool:
+        text = plain(problem + reply)
+        return plain(problem) in problems or any(solution in text for solution in solutions)
+
+    odd = [
+        (benchmark.problem(record), benchmark.reply(record)) for record in benchmark.records[1::2]
+    ]
+    rows = [row for row in odd if not repeats(*row)]
     return Trial(benchmark._replace(records=even), rows, None)
 
 
-CASES: dict[str, Case] = {
+def _changed(pattern: str, change: Callable[[str], str], count: int | None) -> Case:
+    """Another problem: so many of an item's numbers or signs are changed, or all of them.
+
+    A code task has none. Its numbers are in its examples, and it stays the same task.
+    """
+
+    def case(benchmark: Published, rng: random.Random) -> Trial:
+        rows = {}
+        for at, record in enumerate([] if benchmark.name in CODE else benchmark.records):
+            problem, mark, options = benchmark.problem(record).partition("\nOptions:")
+            pieces = re.split(f"({pattern})", problem)
+            if places := range(1, len(pieces), 2):
+                for place in rng.sample(places, count or len(places)):
+                    pieces[place] = change(pieces[place])
+                rows[at] = "".join([*pieces, mark, options]), "모르겠습니다."
+        return Trial(benchmark, list(rows.values()), list(rows))
+
+    return case
+
+
+def _another_number(number: str) -> str:
+    return str(int(number) * 3 + 1)
+
+
+_LEAKS: dict[str, Case] = {
     "A whole item": lambda benchmark, rng: _asked(benchmark, rng, str),
     "The bare problem of a wrapped benchmark": _bare,
     "An item with its LaTeX respelt": lambda benchmark, rng: _asked(benchmark, rng, in_other_latex),
     "An item in Unicode maths": lambda benchmark, rng: _asked(benchmark, rng, in_unicode),
     "A reference solution of 100 characters or more": _solutions,
     "A docstring, in JavaScript": _ported,
-    "Another item of the same benchmark": _siblings,
+}
+CASES = _LEAKS | {
+    "No leak: another item of the same benchmark": _siblings,
+    "No leak: one sign changed": _changed(_SIGN, {"+": "-", "-": "+"}.__getitem__, 1),
+    "No leak: one number changed": _changed(r"\d+", _another_number, 1),
+    "No leak: every number changed": _changed(r"\d+", _another_number, None),
 }
 
 
@@ -101,8 +144,7 @@ def by_glan(trial: Trial) -> set[tuple[int, int]]:
 def _by_filter(find: filters.Filter) -> Callable[[Trial], set[tuple[int, int]]]:
     def flagged(trial: Trial) -> set[tuple[int, int]]:
         benchmark = trial.benchmark
-        answer = benchmark.solution or benchmark.answer
-        items = [(benchmark.problem(each), str(each.get(answer, ""))) for each in benchmark.records]
+        items = [(benchmark.problem(each), benchmark.reply(each)) for each in benchmark.records]
         return find(items, ["\n".join(row) for row in trial.rows])
 
     return flagged
@@ -115,8 +157,8 @@ def rows_flagged(trial: Trial, pairs: set[tuple[int, int]]) -> set[int]:
     return {row for item, row in pairs if trial.items is None or trial.items[row] == item}
 
 
-def trials_of(case: Case, half: int) -> list[Trial]:
-    trials = (case(benchmark, random.Random(0)) for benchmark in benchmarks_of(half))
+def trials_of(case: Case, benchmarks: list[Published]) -> list[Trial]:
+    trials = (case(benchmark, random.Random(0)) for benchmark in benchmarks)
     return [trial for trial in trials if trial.rows]
 
 
@@ -126,18 +168,23 @@ def _real_rows() -> Iterator[Host]:
         yield from (("", text) for text in real.record_texts(path))
 
 
-def cases(half: int) -> Rows:
+def cases(benchmarks: list[Published]) -> Rows:
     for name, case in CASES.items():
-        if not (trials := trials_of(case, half)):
+        if not (trials := trials_of(case, benchmarks)):
             continue
         hits = [[len(rows_flagged(each, find(each))) for each in trials] for find in _DETECTORS]
         total = sum(len(trial.rows) for trial in trials)
         rates = [own / len(trial.rows) for own, trial in zip(hits[0], trials, strict=True)]
-        worst = rates.index(min(rates) if trials[0].items else max(rates))
+        worst = rates.index(min(rates) if name in _LEAKS else max(rates))
         shares = (real.share(sum(own), total) for own in hits)
         yield name, total, *shares, f"{trials[worst].benchmark.name}, {rates[worst]:.1%}"
     rows = list(_real_rows())
-    trials = [Trial(benchmark, rows, None) for benchmark in benchmarks_of(half)]
+    trials = [Trial(benchmark, rows, None) for benchmark in benchmarks]
     items = sum(len(trial.benchmark.records) for trial in trials)
     flagged = (sum(len({item for item, _ in find(each)}) for each in trials) for find in _DETECTORS)
-    yield "Nothing", len(rows), *(f"{count} of {items:,} items" for count in flagged), ""
+    yield (
+        "No leak: real answers, statutes, code and trainers' files",
+        len(rows),
+        *(f"{count} of {items:,} items" for count in flagged),
+        "",
+    )

@@ -66,6 +66,8 @@ class Signed(NamedTuple):
     signs: U16
     gaps: I32
     """The signs before letter `i` are `signs[gaps[i]:gaps[i + 1]]`. One more gap ends it all."""
+    in_formula: Bools
+    """Which letters are digits, variables or the names of functions. False follows the last."""
 
 
 @inline
@@ -140,7 +142,12 @@ def _read(texts: Texts, table: U16, known: Spellings) -> Signed:
         count += 1
         offsets[row + 1] = letters
     gaps[letters + 1] = count
-    return Signed(codes[:letters], offsets, places[:letters], signs[:count], gaps[: letters + 2])
+    in_formula = np.zeros(letters + 1, np.bool_)
+    text = Signed(
+        codes[:letters], offsets, places[:letters], signs[:count], gaps[: letters + 2], in_formula
+    )
+    _mark_formulas(text)
+    return text
 
 
 def with_signs(texts: Texts) -> Signed:
@@ -163,10 +170,9 @@ def _is_variable(text: Signed, first: int, end: int) -> bool:
     return is_joined and end - first <= _LONGEST_VARIABLE
 
 
-@kernel
-def formula_letters(text: Signed) -> Bools:
-    """Which letters are digits, variables or the names of functions."""
-    marks = np.zeros(len(text.codes) + 1, np.bool_)
+@inline
+def _mark_formulas(text: Signed) -> None:
+    marks = text.in_formula
     end = 0
     while end < len(text.codes):
         first = end
@@ -178,7 +184,6 @@ def formula_letters(text: Signed) -> Bools:
             end += 1
         follows_formula = marks[first - 1] and kinds_before(text, first) == SPACE
         marks[first:end] = _is_variable(text, first, end) or (end - first == 1 and follows_formula)
-    return marks
 
 
 def fold_with_places(text: str) -> tuple[str, I64]:

@@ -17,7 +17,7 @@
 "\n": >-
   \n \\ \newline <br> <br/> [header] [title] [step] [substeps] <|im_end|> <|eot_id|> <|end|>
   <|endoftext|> <end_of_turn> </s> [/INST]
-",": '\dots \ldots \cdots \vdots \ddots \dotsb \dotsc ... \circ \degree \textdegree \$ \&'
+",": '\dots \ldots \cdots \vdots \ddots \dotsb \dotsc ... --- \circ \degree \textdegree \$ \&'
 ":": '\colon'
 "$": '\( \) \[ \]'
 "'": "\" \\\" ‘ ’ “ ” 「 」 『 』 ′ \\prime"
@@ -127,6 +127,7 @@ nabla$: '\nabla ∇'
 hbar$: '\hbar ħ ℏ'
 odot$: '\odot ⊙'
 l$: '\ell'
+a: '\AA'
 alpha$: '\alpha α'
 beta$: '\beta β'
 gamma$: '\gamma \Gamma γ Γ'

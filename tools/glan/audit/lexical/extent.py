@@ -30,8 +30,9 @@ class Extent(NamedTuple):
     needs_passage: Bools
     """Whether only its passage tells it from other items."""
     is_templated: Bools
+    must_be_exact: Bools
     has_telling_options: Bools
-    """False without options, and for `ㄱ, ㄴ` or `○×○`, which any question may have."""
+    """These are as in `Probes`."""
 
     def of(self, probes: I64) -> "Extent":
         return chosen_from(self, probes)
@@ -91,5 +92,6 @@ def extent_of(probes: Probes) -> Extent:
         has_own_stem=has_own_stem,
         needs_passage=(passage > 0) & (telling < LIMITS.own_in_edited),
         is_templated=probes.is_templated,
-        has_telling_options=has_options & ~probes.has_marks_for_options,
+        must_be_exact=probes.must_be_exact,
+        has_telling_options=probes.has_telling_options,
     )

@@ -44,6 +44,7 @@ class Gap(NamedTuple):
     joints: int
     """A bit for each of times, power and index."""
     primes: int
+    has_minus: bool
     negates: bool
     """Whether a minus stands right before the next letter."""
     is_lone_operator: bool
@@ -55,7 +56,7 @@ def _summary(text: Signed, letter: int, start: int, end: int) -> Gap:
     """Of some of the signs before a letter."""
     kinds = operators = marks = other_brackets = joints = primes = 0
     opened = closed = opened_braces = closed_braces = 0
-    negates = False
+    has_minus = negates = False
     is_inside = 0 < letter < len(text.codes) and end == text.gaps[letter + 1]
     is_in_number = is_inside and is_digit(text.codes[letter - 1]) and is_digit(text.codes[letter])
     follows_latin = letter > 0 and text.codes[letter - 1] < 128
@@ -74,6 +75,7 @@ def _summary(text: Signed, letter: int, start: int, end: int) -> Gap:
         closed_braces += sign == ord("}") and not operators
         joints |= 1 << (sign & 15) if kind == JOINT else 0
         primes += kind == QUOTE and follows_latin and not operators
+        has_minus |= sign == ord("-")
         negates = sign == ord("-") or (negates and kind & (GROUP | FORMULA_END) != 0)
         kinds |= kind
     is_lone = end - start == 3 and kinds == SPACE | OPERATOR and text.signs[start + 1] == operators
@@ -88,6 +90,7 @@ def _summary(text: Signed, letter: int, start: int, end: int) -> Gap:
         closed_braces,
         joints,
         primes,
+        has_minus,
         negates,
         is_lone,
     )
@@ -125,6 +128,12 @@ def changes_marks(own: Gap, other: Gap) -> bool:
 
 
 @inline
+def changes_sign(own: Gap, other: Gap) -> bool:
+    """At the start of a line, where a minus that stands apart may be a bullet."""
+    return (own.negates and not other.has_minus) or (other.negates and not own.has_minus)
+
+
+@inline
 def changes_formula(
     own: Gap, other: Gap, left: bool, right: bool, has_same_braces: bool, follows_group: bool
 ) -> bool:
@@ -138,9 +147,7 @@ def changes_formula(
         if own.operators and other.operators and is_on_one_line:
             return True
         if not is_on_one_line:
-            return (
-                right and own.negates != other.negates and not (own.operators and other.operators)
-            )
+            return right and changes_sign(own, other)
         # Without a free-standing operator, there is no formula rather than another one.
         return (left or right) and not (own.is_lone_operator and not other.joints)
     if not (left or right):

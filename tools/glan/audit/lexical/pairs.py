@@ -53,10 +53,10 @@ class Pairs:
         """Whether the row has a bare problem and its wrapping too, but not in one piece."""
         self.scores: F64 = held.size / np.maximum(whole.size, LIMITS.copy_set_apart)
         """The share of the stem and options that is held. A few syllables cannot reach 1."""
-        is_unbroken = (held.stem_gaps == 0) | ~whole.is_templated
+        is_unbroken = (held.stem_gaps == 0) | ~whole.must_be_exact
         self.has_stem: Bools = (held.stem == whole.stem) & is_unbroken
         """Every letter of it. Outside a template, the row may have more words between them."""
-        is_unbroken = (held.option_gaps == 0) | ~whole.is_templated
+        is_unbroken = (held.option_gaps == 0) | ~whole.must_be_exact
         self.has_options: Bools = (held.options == whole.options) & is_unbroken
         self.has_every_stem = held.weakest_stem >= 100 * LIMITS.weakest_stem_share
         self.stem_is_near = self.has_every_stem & _is_light_edit(

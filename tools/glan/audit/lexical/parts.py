@@ -39,7 +39,7 @@ def _is_mark(text: Signed, letter: int) -> bool:
 
 
 @kernel
-def describe_parts(text: Signed, in_formula: Bools) -> Parts:
+def describe_parts(text: Signed) -> Parts:
     count = len(text.offsets) - 1
     parts = Parts(
         np.zeros(count, np.uint64),
@@ -61,7 +61,7 @@ def describe_parts(text: Signed, in_formula: Bools) -> Parts:
         parts.is_number[part] = digits > 0 and rest <= _LONGEST_UNIT
     part = -1
     for letter in range(len(text.codes) + 1):
-        follows_formula = letter > 0 and in_formula[letter - 1]
+        follows_formula = letter > 0 and text.in_formula[letter - 1]
         for sign in text.signs[text.gaps[letter] : text.gaps[letter + 1]]:
             kind = kind_of(sign)
             part += sign == ord("\f")

@@ -12,13 +12,13 @@ from glan.audit.benchmarks.items import Item
 from glan.audit.lexical.grams import part_grams
 from glan.audit.lexical.listing import Listing
 from glan.audit.lexical.parts import count_in, describe_parts, measure_parts
-from glan.audit.lexical.repeats import groups_of_repeats, shares_stem
+from glan.audit.lexical.repeats import groups_of_repeats, has_telling_options, shares_stem
 from glan.audit.lexical.stock import count_others, listed_stock, shared_stock, wrapped_letters
-from glan.audit.lexical.templates import Wording, find_templated
+from glan.audit.lexical.templates import Wording, likeness_of
 from glan.audit.lexical.thresholds import LIMITS
 from glan.errors import require
 from glan.kernels.arrays import I8, I64, U8, U16, U64, Bools, offsets_of, spans_of
-from glan.text.signs import formula_letters, with_signs
+from glan.text.signs import with_signs
 from glan.text.texts import Texts
 
 MAX_LETTERS = 1 << 30
@@ -47,8 +47,10 @@ class Probes(NamedTuple):
     is_listed: Bools
     """Whether its stem has nothing but phrases of stock.yaml."""
     is_templated: Bools
-    """Whether its siblings have nearly all its wording, so that only an exact copy is its own."""
-    has_marks_for_options: Bools
+    must_be_exact: Bools
+    """templates.py explains both."""
+    has_telling_options: Bools
+    """False without options, and for those that any question may have: `ㄱ, ㄴ` or `Yes`, `No`."""
     form: I8
     owner: I64
     """The probe of the item that it is a form of. An item and a passage are their own."""
@@ -79,7 +81,7 @@ def make_probes(items: Sequence[Item]) -> Indexed:
     signed = with_signs(listing.written)
     codes, offsets = signed.codes, signed.offsets
     require(len(codes) < MAX_LETTERS, f"A benchmark may have {MAX_LETTERS:,} letters at most.")
-    parts = describe_parts(signed, formula_letters(signed))
+    parts = describe_parts(signed)
     groups = groups_of_repeats(listing, parts.hashes)
     grams = part_grams(codes, offsets)
     others = count_others(grams, np.repeat(groups[listing.probe_of_part], np.diff(offsets)))
@@ -90,13 +92,15 @@ def make_probes(items: Sequence[Item]) -> Indexed:
     is_layout = is_listed.copy()
     labels = np.flatnonzero((parts.is_number | parts.is_marks) & ~listing.is_stem)
     is_layout[spans_of(offsets[labels], np.diff(offsets)[labels])] = True
-    is_layout[wrapped_letters(listing, starts, stem_ends)] = True
+    wrapped = wrapped_letters(listing, starts, stem_ends)
+    is_layout[wrapped] = True
+    parts.starts_word[wrapped] = False  # an instruction's words allow no more edits
     stock = is_layout | shared_stock(codes, others, LIMITS.stock_shared_by)
     sizes, own_sizes, words = measure_parts(codes, stock, parts.starts_word, offsets)
 
     ends = offsets[first_options + listing.options]
     wording = Wording(codes, grams, others, is_layout, starts, ends, groups)
-    is_templated = find_templated(listing, wording, own_sizes)
+    likeness = likeness_of(listing, wording, own_sizes)
     passages = listing.passage_probe
     probes = Probes(
         codes=codes,
@@ -111,14 +115,17 @@ def make_probes(items: Sequence[Item]) -> Indexed:
         shares_stem=shares_stem(listing, parts.hashes, groups),
         is_follow_up=listing.is_follow_up,
         is_listed=count_in(is_listed, starts, stem_ends) == stem_ends - starts,
-        is_templated=is_templated,
-        has_marks_for_options=listing.sums(~listing.is_stem & ~parts.is_marks) == 0,
+        is_templated=likeness.is_templated,
+        must_be_exact=likeness.must_be_exact,
+        has_telling_options=has_telling_options(listing, parts, groups),
         form=listing.form,
         owner=listing.owner,
         sizes=sizes,
         own_sizes=own_sizes,
         words=words,
-        signs=np.where(is_templated[listing.probe_of_part], parts.signs, parts.formula_signs),
+        signs=np.where(
+            likeness.is_templated[listing.probe_of_part], parts.signs, parts.formula_signs
+        ),
     )
     return Indexed(probes, listing.of_item, listing.written, grams, others)
 

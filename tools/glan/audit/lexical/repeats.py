@@ -1,11 +1,15 @@
-"""Which of a benchmark's items are one question, and which only have the same stem."""
+"""Which of a benchmark's items are one question, and which only share a stem or options."""
 
 import numpy as np
 
 from glan.audit.lexical.listing import Listing
+from glan.audit.lexical.parts import Parts
+from glan.audit.lexical.thresholds import LIMITS
 from glan.kernels.arrays import I32, U64, Bools
 
 _MOST_REWORDINGS = 20
+_FIXED_OPTIONS = 100
+"""Items. So many with one set of options are a task of their own, in a benchmark of any size."""
 
 
 def groups_of_repeats(listing: Listing, hashes: U64) -> I32:
@@ -33,3 +37,13 @@ def shares_stem(listing: Listing, hashes: U64, groups: I32) -> Bools:
     _, firsts, stem_of = np.unique(stem_keys, return_index=True, return_inverse=True)
     has_several = np.bincount(stem_of, identities != identities[firsts][stem_of]) > 0
     return has_several[stem_of] & listing.is_problem
+
+
+def has_telling_options(listing: Listing, parts: Parts, groups: I32) -> Bools:
+    """For each probe. Options tell nothing if they are marks, or the same for most items."""
+    has_words = listing.sums(~listing.is_stem & ~parts.is_marks) > 0
+    _, set_of = np.unique(listing.sums(parts.hashes * ~listing.is_stem), return_inverse=True)
+    firsts = np.unique(groups, return_index=True)[1]
+    sharers = np.bincount(set_of[firsts], minlength=len(set_of))[set_of]
+    is_fixed = sharers >= np.clip(len(firsts) // 2, LIMITS.stock_shared_by, _FIXED_OPTIONS)
+    return (listing.options > 0) & has_words & ~is_fixed  # type: ignore[no-any-return]

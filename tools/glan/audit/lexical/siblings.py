@@ -13,6 +13,7 @@ from glan.audit.benchmarks.items import Item
 from glan.audit.benchmarks.loading import Benchmark
 from glan.audit.lexical.index import cache_path, lookup_of
 from glan.audit.lexical.overlap import OverlapLayer
+from glan.audit.lexical.thresholds import LIMITS
 from glan.audit.planting import written_out
 from glan.corpus.batch import Batch
 from glan.files import atomic_write
@@ -28,7 +29,11 @@ def _same(one: str, other: str) -> bool:
 
 def _is_repeat(item: Item, other: Item, is_templated: bool) -> bool:
     """An exam also repeats a question in other words, with the same right answer."""
-    if _same(item.text, other.text):
+    solution = item.solution or item.answer
+    quotes_it = (
+        len(solution) >= LIMITS.shortest_solution and solution in other.text + other.solution
+    )
+    if quotes_it or _same(item.text, other.text):
         return True
     has_same_answer = bool(item.options and item.answer) and _same(item.answer, other.answer)
     return has_same_answer and (not is_templated or _same(item.stem, other.stem))

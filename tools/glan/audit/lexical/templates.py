@@ -7,9 +7,11 @@ Such siblings differ by less than a light edit, so only an exact copy of one is 
 cannot show this, since an exam also repeats a question in other words. A *family* does: a subject,
 or the items with one instruction. It is templated if its typical item has next to no wording
 that its siblings lack.
+
+Short problems come in looser families: "Find the largest element", "Find the smallest element".
+Where those share most of their wording, one that has little of its own must be copied exactly too.
 """
 
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -19,7 +21,7 @@ from glan.audit.lexical.listing import Listing
 from glan.audit.lexical.parts import count_in
 from glan.audit.lexical.stock import count_others, shared_stock
 from glan.audit.lexical.thresholds import LIMITS
-from glan.kernels.arrays import I8, I32, I64, U8, U16, U64, Bools, marks_of, offsets_of, spans_of
+from glan.kernels.arrays import F64, I32, I64, U8, U16, U64, Bools, marks_of, offsets_of, spans_of
 
 
 class Wording(NamedTuple):
@@ -36,50 +38,71 @@ class Wording(NamedTuple):
     """For each probe. The repeats of one item form a group."""
 
 
-def _is_mostly_shared(is_shared: Bools, starts: I64, ends: I64) -> Bools:
-    return count_in(is_shared, starts, ends) >= LIMITS.templated_share * (ends - starts)
+class Likeness(NamedTuple):
+    """How like its siblings each probe is."""
+
+    is_templated: Bools
+    """Its letters alone do not tell it from them, so its brackets and signs count in prose too."""
+    must_be_exact: Bools
 
 
-def _shares_within_itself(wording: Wording, family: I64) -> bool:
-    """An exam's subject may share its wording only with other subjects, through the law."""
+def _shares(is_shared: Bools, starts: I64, ends: I64) -> F64:
+    return count_in(is_shared, starts, ends) / np.maximum(ends - starts, 1)  # type: ignore[no-any-return]
+
+
+def _typical_share(wording: Wording, family: I64) -> float:
+    """Within the family: an exam's subject may share its wording with others, through the law."""
     sizes = (wording.ends - wording.starts)[family]
     letters = spans_of(wording.starts[family], sizes)
     others = count_others(wording.grams[letters], np.repeat(wording.groups[family], sizes))
     is_shared = shared_stock(wording.codes[letters], others, LIMITS.template_shared_by)
     bounds = offsets_of(sizes)
-    is_shared |= wording.is_layout[letters]
-    return bool(_is_mostly_shared(is_shared, bounds[:-1], bounds[1:]).mean() >= 0.5)
+    return float(
+        np.median(_shares(is_shared | wording.is_layout[letters], bounds[:-1], bounds[1:]))
+    )
 
 
-def _in_templated_families(wording: Wording, forms: I8, *namings: Sequence[str]) -> Bools:
-    """A naming gives each probe's family. Each form is judged by itself."""
-    is_shared = shared_stock(wording.codes, wording.others, LIMITS.template_shared_by)
-    is_suspect = _is_mostly_shared(is_shared | wording.is_layout, wording.starts, wording.ends)
-    firsts = np.unique(wording.groups.astype(np.int64) * len(Form) + forms, return_index=True)[1]
-    counts = marks_of(firsts, len(forms))  # repeats count once
-    is_templated = np.zeros(len(forms), np.bool_)
-    for names in namings:
-        numbers = {name: number for number, name in enumerate(dict.fromkeys(names))}
-        families = np.array([numbers[name] for name in names]) * len(Form) + forms
-        members = np.bincount(families, counts)
-        suspects = np.bincount(families, counts & is_suspect)
-        is_likely = (members >= LIMITS.fewest_in_family) & (2 * suspects >= members)
-        for family in np.flatnonzero(is_likely):
-            if _shares_within_itself(wording, np.flatnonzero(counts & (families == family))):
-                is_templated[families == family] = True
-    return is_templated
+def _family_shares(listing: Listing, wording: Wording) -> F64:
+    """For each probe, how much the typical item of its family shares, if that may matter.
 
-
-def find_templated(listing: Listing, wording: Wording, own_sizes: I64) -> Bools:
-    """For each probe. `own_sizes` has an element for each part."""
+    Each form is judged by itself, and so are the items with options and those without.
+    """
     owners = listing.owner.tolist()
     subjects = [listing.items[owner].subject for owner in owners]
-    openings = {owner: wrapping.opening for owner, wrapping in listing.wrappings.items()}
-    is_templated = _in_templated_families(
-        wording, listing.form, subjects, [openings.get(owner, "") for owner in owners]
-    )
-    has_nothing = (listing.sums(own_sizes * listing.is_stem) == 0) & (listing.options == 0)
-    is_templated |= has_nothing
+    opening_of = {owner: wrapping.opening for owner, wrapping in listing.wrappings.items()}
+    openings = [opening_of.get(owner, "") for owner in owners]
+    has_options = listing.options > 0
+    kinds, count = listing.form * 2 + has_options, len(Form) * 2
+    firsts = np.unique(wording.groups.astype(np.int64) * count + kinds, return_index=True)[1]
+    counts = marks_of(firsts, len(kinds))  # repeats count once
+    is_shared = shared_stock(wording.codes, wording.others, LIMITS.template_shared_by)
+    least = np.where(has_options, LIMITS.templated_share, LIMITS.formulaic_share)
+    is_suspect = _shares(is_shared | wording.is_layout, wording.starts, wording.ends) >= least
+    shares = np.zeros(len(kinds))
+    for names in (subjects, openings):
+        numbers = {name: number for number, name in enumerate(dict.fromkeys(names))}
+        families = np.array([numbers[name] for name in names]) * count + kinds
+        members = np.bincount(families, counts)
+        is_likely = 2 * np.bincount(families, counts & is_suspect) >= members
+        for family in np.flatnonzero(is_likely & (members >= LIMITS.fewest_in_family)):
+            is_member = families == family
+            share = _typical_share(wording, np.flatnonzero(counts & is_member))
+            shares[is_member] = np.maximum(shares[is_member], share)
+    return shares
+
+
+def likeness_of(listing: Listing, wording: Wording, own_sizes: I64) -> Likeness:
+    """`own_sizes` has an element for each part."""
+    shares = _family_shares(listing, wording)
+    is_bare = listing.options == 0
+    own = listing.sums(own_sizes * (listing.is_stem | ~is_bare[listing.probe_of_part]))
+    has_little = own < LIMITS.stem_alone
+    is_templated = (shares >= LIMITS.templated_share) | (is_bare & (own == 0))
     # A long prompt makes any item templated, but not the long problem inside it.
-    has_little = (listing.form == Form.BARE) & (listing.sums(own_sizes) < LIMITS.stem_alone)
-    return is_templated | (is_templated[listing.owner] & has_little)  # type: ignore[no-any-return]
+    is_templated |= is_templated[listing.owner] & (listing.form == Form.BARE) & has_little
+    # Short programs are alike, and differ in an operator or a pattern.
+    is_solution = listing.form == Form.SOLUTION
+    is_templated |= is_solution & has_little
+    must_be_exact = is_templated | (is_solution & (own < LIMITS.own_in_edited_solution))
+    must_be_exact |= is_bare & has_little & (shares >= LIMITS.formulaic_share)
+    return Likeness(is_templated, must_be_exact)

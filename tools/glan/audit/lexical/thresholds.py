@@ -17,6 +17,7 @@ class Thresholds(NamedTuple):
     stem_alone: int
     stem_as_question: int
     own_in_edited: int
+    own_in_edited_solution: int
     telling: int
     own_to_spare: int
     own_share: float
@@ -38,6 +39,7 @@ class Thresholds(NamedTuple):
     stock_shared_by: int
     template_shared_by: int
     templated_share: float
+    formulaic_share: float
     fewest_in_family: int
     shortest_solution: int
     shortest_description: int

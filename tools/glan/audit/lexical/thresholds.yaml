@@ -29,6 +29,9 @@ stem_as_question:
 own_in_edited:
   value: 28
   why: With less, a changed word is all that tells the item from a sibling, so a copy must be exact.
+own_in_edited_solution:
+  value: 200
+  why: Any textbook's Fibonacci function is a light edit of any other's.
 telling:
   value: 12
   why: With less, a stem or an answer does not tell its item from others.
@@ -98,6 +101,9 @@ template_shared_by:
 templated_share:
   value: 0.8
   why: The typical item shares up to two thirds of its letters in exams, and nine tenths in puzzles.
+formulaic_share:
+  value: 0.55
+  why: Free word problems share a tenth of their letters, and short exercises two thirds.
 fewest_in_family:
   value: 20
   why: A few items on one passage or one case share their wording too.

@@ -80,7 +80,7 @@ def is_edited(pairs: Pairs) -> Bools:
         & (held.size >= LIMITS.edited_share * whole.size)
         & keeps_its_own
         & has_enough
-        & ~whole.is_templated
+        & ~whole.must_be_exact
         & pairs.has_passage_if_needed
     )
 
@@ -90,7 +90,7 @@ def is_long_stem(pairs: Pairs) -> Bools:
     held, whole = pairs.held, pairs.whole
     is_nearly_whole = pairs.stem_is_near & (held.stem >= LIMITS.long_stem_share * whole.stem)
     is_nearly_whole &= held.options < LIMITS.other_options_share * whole.options
-    is_long = whole.has_own_stem & (held.own_stem >= LIMITS.stem_alone) & ~whole.is_templated
+    is_long = whole.has_own_stem & (held.own_stem >= LIMITS.stem_alone) & ~whole.must_be_exact
     return is_long & (pairs.has_stem | is_nearly_whole)
 
 
