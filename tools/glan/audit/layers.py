@@ -2,11 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from importlib import import_module
 from typing import Any, Protocol
 
 from glan.audit.lexical.index import Index
 from glan.audit.matches import Matches
-from glan.audit.options import AuditOptions
+from glan.audit.options import LAYERS, AuditOptions
 from glan.corpus.batch import Batch
 from glan.corpus.sweep import Scanner, Swept
 from glan.errors import needs_extra
@@ -48,16 +49,7 @@ class Layer(Protocol):
 
 
 def make_layer(name: str, setting: Setting) -> Layer:
-    """Each is imported only when it is used."""
-    if name == "jaccard":
-        from glan.audit.lexical.jaccard import JaccardLayer
-
-        return JaccardLayer(setting.index)
-    if name == "overlap":
-        from glan.audit.lexical.overlap import OverlapLayer
-
-        return OverlapLayer(setting.index.lookup)
-    with needs_extra("semantic", "The semantic layer"):
-        from glan.audit.semantic.layer import SemanticLayer
-
-    return SemanticLayer(setting)
+    with needs_extra(name, f"The {name} layer"):
+        module = import_module(LAYERS[name])
+    layer: Layer = module.make(setting)
+    return layer

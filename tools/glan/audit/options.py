@@ -7,7 +7,12 @@ from typing import Annotated
 from glan.errors import require
 from glan.options import Data, Options, Place, listed
 
-LAYERS = ("jaccard", "overlap", "semantic")
+LAYERS = {
+    "jaccard": "glan.audit.lexical.jaccard",
+    "overlap": "glan.audit.lexical.overlap",
+    "semantic": "glan.audit.semantic.layer",
+}
+"""Each layer's module, whose `make` takes a `Setting`. It is imported only when it is used."""
 DEFAULT_LAYERS = ("jaccard", "overlap")
 DEFAULT_ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 PAPER_ENCODER = "intfloat/multilingual-e5-base"

@@ -17,7 +17,8 @@
 "\n": >-
   \n \\ \newline <br> <br/> [header] [title] [step] [substeps] <|im_end|> <|eot_id|> <|end|>
   <|endoftext|> <end_of_turn> </s> [/INST]
-",": '\dots \ldots \cdots \vdots \ddots \dotsb \dotsc ... --- \circ \degree \textdegree \$ \&'
+". ": '\dots \ldots \cdots \vdots \ddots \dotsb \dotsc ... … ⋯ ⋮ ⋱'
+",": '--- \circ \degree \textdegree \$ \&'
 ":": '\colon'
 "$": '\( \) \[ \]'
 "'": "\" \\\" ‘ ’ “ ” 「 」 『 』 ′ \\prime"

@@ -31,6 +31,7 @@ class Extent(NamedTuple):
     """Whether only its passage tells it from other items."""
     is_templated: Bools
     must_be_exact: Bools
+    has_marks_for_options: Bools
     has_telling_options: Bools
     """These are as in `Probes`."""
 
@@ -93,5 +94,6 @@ def extent_of(probes: Probes) -> Extent:
         needs_passage=(passage > 0) & (telling < LIMITS.own_in_edited),
         is_templated=probes.is_templated,
         must_be_exact=probes.must_be_exact,
+        has_marks_for_options=probes.has_marks_for_options,
         has_telling_options=probes.has_telling_options,
     )

@@ -21,6 +21,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from glan.audit.layers import Layer, Setting
 from glan.audit.lexical.evidence import weigh_pairs
 from glan.audit.lexical.index import Index, Lookup
 from glan.audit.lexical.judging import judge_pairs
@@ -308,3 +309,7 @@ class JaccardLayer:
 
     def detect(self, batch: Batch) -> Matches:
         return self._lookup.by_item(self.scanner(batch))
+
+
+def make(setting: Setting) -> Layer:
+    return JaccardLayer(setting.index)

@@ -9,6 +9,7 @@ from functools import partial
 
 import numpy as np
 
+from glan.audit.layers import Layer, Setting
 from glan.audit.lexical.alignment import workspace_for
 from glan.audit.lexical.evidence import Held, weigh
 from glan.audit.lexical.forms import Form
@@ -173,3 +174,7 @@ class OverlapLayer:
 
     def detect(self, batch: Batch) -> Matches:
         return self.scanner(batch)[0]
+
+
+def make(setting: Setting) -> Layer:
+    return OverlapLayer(setting.index.lookup)

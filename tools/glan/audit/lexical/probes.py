@@ -12,7 +12,7 @@ from glan.audit.benchmarks.items import Item
 from glan.audit.lexical.grams import part_grams
 from glan.audit.lexical.listing import Listing
 from glan.audit.lexical.parts import count_in, describe_parts, measure_parts
-from glan.audit.lexical.repeats import groups_of_repeats, has_telling_options, shares_stem
+from glan.audit.lexical.repeats import groups_of_repeats, has_fixed_options, shares_stem
 from glan.audit.lexical.stock import count_others, listed_stock, shared_stock, wrapped_letters
 from glan.audit.lexical.templates import Wording, likeness_of
 from glan.audit.lexical.thresholds import LIMITS
@@ -49,8 +49,10 @@ class Probes(NamedTuple):
     is_templated: Bools
     must_be_exact: Bools
     """templates.py explains both."""
+    has_marks_for_options: Bools
+    """Whether they only point to other text, as `ㄱ, ㄴ` does."""
     has_telling_options: Bools
-    """False without options, and for those that any question may have: `ㄱ, ㄴ` or `Yes`, `No`."""
+    """False without options, for marks, and for options that most items have."""
     form: I8
     owner: I64
     """The probe of the item that it is a form of. An item and a passage are their own."""
@@ -92,15 +94,15 @@ def make_probes(items: Sequence[Item]) -> Indexed:
     is_layout = is_listed.copy()
     labels = np.flatnonzero((parts.is_number | parts.is_marks) & ~listing.is_stem)
     is_layout[spans_of(offsets[labels], np.diff(offsets)[labels])] = True
-    wrapped = wrapped_letters(listing, starts, stem_ends)
-    is_layout[wrapped] = True
-    parts.starts_word[wrapped] = False  # an instruction's words allow no more edits
+    is_layout[wrapped_letters(listing, starts, stem_ends)] = True
     stock = is_layout | shared_stock(codes, others, LIMITS.stock_shared_by)
     sizes, own_sizes, words = measure_parts(codes, stock, parts.starts_word, offsets)
 
     ends = offsets[first_options + listing.options]
     wording = Wording(codes, grams, others, is_layout, starts, ends, groups)
     likeness = likeness_of(listing, wording, own_sizes)
+    has_words = listing.sums(~listing.is_stem & ~parts.is_marks) > 0
+    is_fixed = has_fixed_options(listing, parts.hashes, groups)
     passages = listing.passage_probe
     probes = Probes(
         codes=codes,
@@ -117,7 +119,8 @@ def make_probes(items: Sequence[Item]) -> Indexed:
         is_listed=count_in(is_listed, starts, stem_ends) == stem_ends - starts,
         is_templated=likeness.is_templated,
         must_be_exact=likeness.must_be_exact,
-        has_telling_options=has_telling_options(listing, parts, groups),
+        has_marks_for_options=(listing.options > 0) & ~has_words,
+        has_telling_options=(listing.options > 0) & has_words & ~is_fixed,
         form=listing.form,
         owner=listing.owner,
         sizes=sizes,

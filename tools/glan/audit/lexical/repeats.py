@@ -3,7 +3,6 @@
 import numpy as np
 
 from glan.audit.lexical.listing import Listing
-from glan.audit.lexical.parts import Parts
 from glan.audit.lexical.thresholds import LIMITS
 from glan.kernels.arrays import I32, U64, Bools
 
@@ -39,11 +38,9 @@ def shares_stem(listing: Listing, hashes: U64, groups: I32) -> Bools:
     return has_several[stem_of] & listing.is_problem
 
 
-def has_telling_options(listing: Listing, parts: Parts, groups: I32) -> Bools:
-    """For each probe. Options tell nothing if they are marks, or the same for most items."""
-    has_words = listing.sums(~listing.is_stem & ~parts.is_marks) > 0
-    _, set_of = np.unique(listing.sums(parts.hashes * ~listing.is_stem), return_inverse=True)
+def has_fixed_options(listing: Listing, hashes: U64, groups: I32) -> Bools:
+    """For each probe, whether most items have the same options, such as Yes and No."""
+    _, set_of = np.unique(listing.sums(hashes * ~listing.is_stem), return_inverse=True)
     firsts = np.unique(groups, return_index=True)[1]
     sharers = np.bincount(set_of[firsts], minlength=len(set_of))[set_of]
-    is_fixed = sharers >= np.clip(len(firsts) // 2, LIMITS.stock_shared_by, _FIXED_OPTIONS)
-    return (listing.options > 0) & has_words & ~is_fixed  # type: ignore[no-any-return]
+    return sharers >= np.clip(len(firsts) // 2, LIMITS.stock_shared_by, _FIXED_OPTIONS)  # type: ignore[no-any-return]

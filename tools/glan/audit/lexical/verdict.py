@@ -65,14 +65,14 @@ def is_beside_passage(pairs: Pairs) -> Bools:
 def is_edited(pairs: Pairs) -> Bools:
     """The item with about one word in ten changed, but not `Bob and Eve` for `Bob and Ann`."""
     held, whole = pairs.held, pairs.whole
-    spare = LIMITS.own_to_spare * (whole.has_telling_options | ~whole.has_options)
+    spare = LIMITS.own_to_spare * ~whole.has_marks_for_options
     keeps_its_own = held.own >= LIMITS.own_share * whole.own - spare
     has_own = held.own >= LIMITS.own_in_edited
     has_enough = np.where(
         whole.has_options,
         (held.size >= LIMITS.own_in_edited)
         & (held.options >= LIMITS.edited_options_share * whole.options)
-        & (whole.has_telling_options | has_own | (held.stem >= LIMITS.stem_alone)),
+        & (~whole.has_marks_for_options | has_own | (held.stem >= LIMITS.stem_alone)),
         whole.has_own_stem & has_own,
     )
     return (
@@ -116,7 +116,9 @@ def has_other_numbers(pairs: Pairs) -> Bools:
     is_broken = found.stem_breaks > found.stem_edits // LIMITS.edits_per_changed_number
     in_stem = (found.stem_changes > forgiven) | (is_broken & ~whole.has_telling_options)
     in_options = (found.option_changes > edits) & pairs.has_options
-    in_options &= whole.own_stem < LIMITS.stem_as_question
+    in_options &= (whole.own_stem < LIMITS.stem_as_question) & (
+        whole.options >= LIMITS.own_in_edited
+    )
     in_passage = pairs.has_passage & (found.passage_changes > found.passage_edits)
     return in_stem | in_options | in_passage
 

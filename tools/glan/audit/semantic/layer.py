@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from glan.audit.layers import Setting
+from glan.audit.layers import Layer, Setting
 from glan.audit.matches import Matches
 from glan.audit.self_test import hosts_in
 from glan.audit.semantic.census import Census, count_languages
@@ -163,3 +163,7 @@ def _described(encoder: Encoder, unrelated: Any) -> EncoderReport:
         unrelated_p99=high,
         truncated_texts=len(encoder.truncated),
     )
+
+
+def make(setting: Setting) -> Layer:
+    return SemanticLayer(setting)
