@@ -70,13 +70,21 @@ def benchmarks_of(half: int) -> list[Published]:
 
 
 def other_kinds() -> list[Published]:
-    """Kinds of benchmark on which no rule was set, and whose mistakes none was changed for."""
+    """Kinds of benchmark that were in neither half."""
     inference = json.loads((data.PUBLIC / "klue/klue-nli-v1.1_dev.json").read_bytes())
-    prompts = [{"question": row["english"]} for row in real.records("reworded/arena-hard")]
-    sums = [{"question": row["korean"]} for row in real.records("reworded/arithmetic")]
+    pairs = data.tsv_rows("korsts", ["sts-test"])
+    similar = [{"sentence1": row[5], "sentence2": row[6]} for row in pairs]
+    articles = json.loads((data.PUBLIC / "korquad/KorQuAD_v1.0_dev.json").read_bytes())["data"]
+    reading = [
+        {"context": part["context"], "question": asked["question"], "answer": answer["text"]}
+        for article in articles
+        for part in article["paragraphs"]
+        for asked in part["qas"]
+        for answer in asked["answers"][:1]
+    ]
     return [
         Published("klue-nli", inference, ("premise", "hypothesis"), "gold_label"),
+        Published("korsts", similar, ("sentence1", "sentence2"), ""),
+        Published("korquad", reading, ("context", "question"), "answer"),
         Published("strategyqa", real.records("reworded/strategyqa"), ("question",), "answer"),
-        Published("arena-hard", prompts, ("question",), ""),
-        Published("arithmetic", sums, ("question",), ""),
     ]

@@ -104,18 +104,15 @@ def _compare_part(
 
 @kernel
 def _compare_pairs(item: Signed, layouts: I64, row: Signed, bounds: I64, out: Differences) -> None:
-    """A layout has a probe's first part, its first option, the end of those, and its passage.
-
-    Its last element is 1 if the options are telling.
-    """
+    """A layout has a probe's first part, its first option, the end of those, and its passage."""
     room = workspace_for(longest(item.offsets), (bounds[:, 1] - bounds[:, 0]).max())
-    for pair, (first, first_option, end, passage, is_telling) in enumerate(layouts):
+    for pair, (first, first_option, end, passage) in enumerate(layouts):
         most_letters = -1
         for index in range(first, end + (passage >= 0)):
             part = index if index < end else passage
             is_option = first_option <= index < end
-            is_vouched = is_telling > 0 or index == end
-            compared = _compare_part(item, part, row, bounds[pair], room, is_option, is_vouched)
+            has_options = index < first_option < end
+            compared = _compare_part(item, part, row, bounds[pair], room, is_option, has_options)
             if index == end:
                 out.passage_changes[pair] = compared.changes
                 out.passage_edits[pair] = compared.edits + compared.breaks
@@ -150,15 +147,7 @@ def differences_of(
     parts = np.append(spans_of(probes.parts[distinct], sizes), passages[has_passage])
     firsts = offsets_of(sizes)
     passages = np.where(has_passage, firsts[-1] + np.cumsum(has_passage) - 1, -1)
-    layouts = np.column_stack(
-        (
-            firsts[:-1],
-            firsts[:-1] + stems,
-            firsts[1:],
-            passages,
-            probes.has_telling_options[distinct],
-        )
-    )
+    layouts = np.column_stack((firsts[:-1], firsts[:-1] + stems, firsts[1:], passages))
     item, row = with_signs(texts_at(written, parts)), with_signs(fields)
     starts, ends = row.offsets[spans.T]
     letters = np.diff(item.offsets[firsts]) + np.diff(item.offsets)[passages] * has_passage

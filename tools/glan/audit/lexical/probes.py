@@ -100,7 +100,7 @@ def make_probes(items: Sequence[Item]) -> Indexed:
 
     ends = offsets[first_options + listing.options]
     wording = Wording(codes, grams, others, is_layout, starts, ends, groups)
-    likeness = likeness_of(listing, wording, own_sizes)
+    likeness = likeness_of(listing, wording, parts.hashes, own_sizes)
     has_words = listing.sums(~listing.is_stem & ~parts.is_marks) > 0
     is_fixed = has_fixed_options(listing, parts.hashes, groups)
     passages = listing.passage_probe

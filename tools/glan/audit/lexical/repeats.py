@@ -4,7 +4,7 @@ import numpy as np
 
 from glan.audit.lexical.listing import Listing
 from glan.audit.lexical.thresholds import LIMITS
-from glan.kernels.arrays import I32, U64, Bools
+from glan.kernels.arrays import I32, U64, AnyArray, Bools
 
 _MOST_REWORDINGS = 20
 _FIXED_OPTIONS = 100
@@ -29,13 +29,18 @@ def groups_of_repeats(listing: Listing, hashes: U64) -> I32:
     return groups[listing.owner].astype(np.int32)  # type: ignore[no-any-return]
 
 
+def occurs_with_others(keys: U64, values: AnyArray) -> Bools:
+    """Whether each key also occurs with another value."""
+    _, firsts, key_of = np.unique(keys, return_index=True, return_inverse=True)
+    has_several = np.bincount(key_of, values != values[firsts][key_of]) > 0
+    return has_several[key_of]
+
+
 def shares_stem(listing: Listing, hashes: U64, groups: I32) -> Bools:
     """For each probe, whether one of another group, or with another passage, has its stem."""
     stem_keys = listing.sums(hashes * listing.is_stem) * listing.is_problem
     identities = groups + (listing.passage_probe + 1) * 2 * len(groups)
-    _, firsts, stem_of = np.unique(stem_keys, return_index=True, return_inverse=True)
-    has_several = np.bincount(stem_of, identities != identities[firsts][stem_of]) > 0
-    return has_several[stem_of] & listing.is_problem
+    return occurs_with_others(stem_keys, identities) & listing.is_problem
 
 
 def has_fixed_options(listing: Listing, hashes: U64, groups: I32) -> Bools:

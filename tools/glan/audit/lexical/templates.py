@@ -10,6 +10,7 @@ that its siblings lack.
 
 Short problems come in looser families: "Find the largest element", "Find the smallest element".
 Where those share most of their wording, one that has little of its own must be copied exactly too.
+So must a short question or hypothesis, where each passage or premise has several.
 """
 
 from typing import NamedTuple
@@ -19,6 +20,7 @@ import numpy as np
 from glan.audit.lexical.forms import Form
 from glan.audit.lexical.listing import Listing
 from glan.audit.lexical.parts import count_in
+from glan.audit.lexical.repeats import occurs_with_others
 from glan.audit.lexical.stock import count_others, shared_stock
 from glan.audit.lexical.thresholds import LIMITS
 from glan.kernels.arrays import F64, I32, I64, U8, U16, U64, Bools, marks_of, offsets_of, spans_of
@@ -91,8 +93,24 @@ def _family_shares(listing: Listing, wording: Wording) -> F64:
     return shares
 
 
-def likeness_of(listing: Listing, wording: Wording, own_sizes: I64) -> Likeness:
-    """`own_sizes` has an element for each part."""
+def _is_paired_with_several(listing: Listing, groups: I32, hashes: U64, own_sizes: I64) -> Bools:
+    """Items with a short stem beside another or a passage, if they often share one of those."""
+    has_passage = listing.passage_probe >= 0
+    has_several = ((listing.stems > 1) | has_passage) & (listing.options == 0)
+    stems = np.flatnonzero(listing.is_stem & has_several[listing.probe_of_part])
+    with_passage = np.flatnonzero(has_several & has_passage)
+    parts = np.append(stems, listing.parts[listing.passage_probe[with_passage]])
+    owners = groups[np.append(listing.probe_of_part[stems], with_passage)]
+    members = len(np.unique(owners))
+    sharing = len(np.unique(owners[occurs_with_others(hashes[parts], owners)]))
+    if members < LIMITS.fewest_in_family or sharing < LIMITS.paired_share * members:
+        return np.zeros_like(has_several)
+    short = stems[own_sizes[stems] < LIMITS.stem_alone]
+    return marks_of(listing.probe_of_part[short], len(has_several))
+
+
+def likeness_of(listing: Listing, wording: Wording, hashes: U64, own_sizes: I64) -> Likeness:
+    """`hashes` and `own_sizes` have an element for each part."""
     shares = _family_shares(listing, wording)
     is_bare = listing.options == 0
     own = listing.sums(own_sizes * (listing.is_stem | ~is_bare[listing.probe_of_part]))
@@ -105,4 +123,5 @@ def likeness_of(listing: Listing, wording: Wording, own_sizes: I64) -> Likeness:
     is_templated |= is_solution & has_little
     must_be_exact = is_templated | (is_solution & (own < LIMITS.own_in_edited_solution))
     must_be_exact |= is_bare & has_little & (shares >= LIMITS.formulaic_share)
+    must_be_exact |= _is_paired_with_several(listing, wording.groups, hashes, own_sizes)
     return Likeness(is_templated, must_be_exact)

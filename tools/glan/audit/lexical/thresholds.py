@@ -40,6 +40,7 @@ class Thresholds(NamedTuple):
     template_shared_by: int
     templated_share: float
     formulaic_share: float
+    paired_share: float
     fewest_in_family: int
     shortest_solution: int
     shortest_description: int

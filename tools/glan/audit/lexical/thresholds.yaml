@@ -104,6 +104,9 @@ templated_share:
 formulaic_share:
   value: 0.55
   why: Free word problems share a tenth of their letters, and short exercises two thirds.
+paired_share:
+  value: 0.25
+  why: A premise with three hypotheses shows in two items of three, even in half the benchmark.
 fewest_in_family:
   value: 20
   why: A few items on one passage or one case share their wording too.

@@ -26,8 +26,9 @@ Rule = Callable[[Pairs], Bools]
 
 
 def is_copy(pairs: Pairs) -> Bools:
-    """The whole item. With nothing of its own, as in `옳은 것은? ① ㄱ,ㄴ ② ㄱ,ㄷ`, the row must not
-    put other statements before the options.
+    """The whole item, with any spacing and its options in any order.
+
+    `옳은 것은? ① ㄱ,ㄴ ② ㄱ,ㄷ` has nothing of its own, so no statements may stand inside it.
     """
     whole = pairs.whole
     least = np.where(whole.signs > 0, LIMITS.copy_of_formula, LIMITS.copy_anywhere)
@@ -59,7 +60,8 @@ def is_beside_passage(pairs: Pairs) -> Bools:
     held, whole = pairs.held, pairs.whole
     has_enough = held.stem >= np.clip(whole.stem, 1, LIMITS.stem_beside_passage)
     has_options = held.options >= LIMITS.options_beside_passage * whole.options
-    return pairs.has_passage & pairs.stem_is_near & has_enough & (pairs.has_stem | has_options)
+    may_differ = has_options & ~whole.must_be_exact
+    return pairs.has_passage & pairs.stem_is_near & has_enough & (pairs.has_stem | may_differ)
 
 
 def is_edited(pairs: Pairs) -> Bools:
@@ -112,14 +114,13 @@ def has_other_numbers(pairs: Pairs) -> Bools:
     """
     whole, found = pairs.whole, pairs.differences
     edits = found.stem_edits + found.stem_breaks + pairs.held.option_gaps
-    forgiven = whole.has_telling_options & (edits >= LIMITS.edits_per_changed_number)
+    forgiven = whole.has_options & (edits >= LIMITS.edits_per_changed_number)
     is_broken = found.stem_breaks > found.stem_edits // LIMITS.edits_per_changed_number
     in_stem = (found.stem_changes > forgiven) | (is_broken & ~whole.has_telling_options)
     in_options = (found.option_changes > edits) & pairs.has_options
-    in_options &= (whole.own_stem < LIMITS.stem_as_question) & (
-        whole.options >= LIMITS.own_in_edited
-    )
-    in_passage = pairs.has_passage & (found.passage_changes > found.passage_edits)
+    in_options &= whole.own_stem < LIMITS.stem_as_question
+    in_options &= whole.options >= LIMITS.own_in_edited  # any text has a short option's letters
+    in_passage = found.passage_changes > found.passage_edits
     return in_stem | in_options | in_passage
 
 
