@@ -229,6 +229,73 @@ def test_a_files_columns_are_recognised_or_named(row, flags, tmp_path):
     assert (found.name, found.items) == ("my.exam", [Item(("질문",), options=("가", "나"))])
 
 
+def test_kbl_has_a_set_for_each_kind_of_task(hub):
+    rng = random.Random(0)
+    cases = ["query_case_fact", "retrieved_case_fact"]
+    tasks = {
+        "bar_exam_civil_2012": (["question", *"ABCDE"], "gt"),
+        "bar_exam_responsibility_2023": (["question", *"ABCD"], "gt"),
+        "kbl_knowledge_offense_component_qa": (["question", *"AB"], "label"),
+        "kbl_reasoning_case_relevance_qa_p": ([*cases, *"AB"], "label"),
+        "kbl_reasoning_case_relevance_qa_q": (["query", cases[1], *"AB"], "label"),
+        "kbl_reasoning_causal_reasoning_qa": (["facts_charged", "cause", "effect", *"AB"], "label"),
+        "kbl_reasoning_statement_consistency_qa": (["statement1", "statement2", *"AB"], "label"),
+    }
+    files = {
+        f"{name}.json": frame(rng, columns, 3).assign(**{key: "B"}).to_json(orient="records")
+        for name, (columns, key) in tasks.items()
+    }
+    hub.put("lbox/kbl", with_card({name: f"{name}.json" for name in tasks}, files))
+    sets = load("kbl")
+    assert [len(found.items) for found in sets] == [6, 3, 3, 3, 3, 3]
+    assert [len(item.options) for item in sets[0].items] == [5, 5, 5, 4, 4, 4]
+    assert all(item.answer == item.options[1] for found in sets for item in found.items)
+
+
+def test_aime_has_solutions_and_bbh_its_options_in_the_input(hub):
+    aime = pd.DataFrame([{"ID": "I-1", "Problem": "Find x.", "Solution": "x is 7.", "Answer": 7}])
+    hub.put("Maxwell-Jia/AIME_2024", {"aime_2024_problems.parquet": aime.to_parquet()})
+    assert load("aime-2024")[0].items == [Item(("Find x.",), answer="7", solution="x is 7.")]
+    task = pd.DataFrame([{"input": "Which?\nOptions:\n(A) x\n(B) y\n(C) z", "target": "(B)"}])
+    paths = {f"task_{n}": f"task_{n}/test.parquet" for n in range(27)}
+    hub.put("SaylorTwift/bbh", with_card(paths, dict.fromkeys(paths.values(), task.to_parquet())))
+    items = load("bbh")[0].items
+    assert len(items) == 27 and (items[0].options, items[0].answer) == (("x", "y", "z"), "y")
+
+
+@pytest.mark.parametrize(
+    ("row", "stems"),
+    [
+        ({"Body": "사과가 {} 개 있다.", "Question": "몇 개?"}, ("사과가 0 개 있다.", "몇 개?")),
+        ({"body": "문제: {}은 몇?", "question": "{}은 몇?"}, ("0은 몇?",)),
+        ({"premise": "{} 전제", "hypothesis": "{} 가설"}, ("0 전제", "0 가설")),
+        (
+            {"instruction": "{} 일", "instances": [{"input": "{} 글", "output": "답"}]},
+            ("0 일", "0 글"),
+        ),
+        ({"question": "{} 코드", "tests": [{"input": "1 2", "output": "3"}]}, ("0 코드",)),
+    ],
+)
+def test_every_part_of_a_problem_is_in_its_stem(row, stems, tmp_path):
+    written = json.dumps(row, ensure_ascii=False)
+    rows = [json.loads(written.replace("{}", str(number))) for number in range(3)]
+    assert load(write_jsonl(tmp_path / "exam.jsonl", rows))[0].items[0].stems == stems
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        ["(가)-(다)-(나)", "(나)-(가)-(다)", "(다)-(가)-(나)"],
+        ["(A) → (C) → (B)", "(B) → (A) → (C)", "(C) → (A) → (B)"],
+        ["(가)는 고려이다.", "(나)는 조선이다.", "(다)는 신라이다."],
+    ],
+)
+def test_what_only_looks_like_a_mark_stays_in_its_option(options, tmp_path):
+    for cell in (options, "\n".join(options)):
+        exam = write_jsonl(tmp_path / "exam.jsonl", [{"question": "순서는?", "options": cell}])
+        assert load(exam)[0].items[0].options == tuple(options)
+
+
 def test_mistakes_name_their_cause(tmp_path):
     pq.write_table(pa.table({"q": ["질문"]}), tmp_path / "odd.parquet")
     (tmp_path / "total.csv").write_text("question,A,B\n질문,가,나\nTotal,,\n", "utf-8")

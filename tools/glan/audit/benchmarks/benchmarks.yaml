@@ -93,6 +93,51 @@ kmmlu-pro:
   answer: solution
   answer_from: 1
 
+kmmlu-hard:
+  repo: HAERAE-HUB/KMMLU-HARD
+  suite: korean
+  subsets: 45
+  stem: question
+  options: [a, b, c, d]
+  answer: answer
+  answer_from: 1
+
+kbl:  # items have two to five options, in the columns A to E
+  repo: lbox/kbl
+  suite: korean
+  sets:
+    kbl-bar-exams:
+      subset: bar_exam_*_20??
+      stem: question
+      answer: gt
+    kbl-knowledge:
+      subset: kbl_knowledge_*
+      stem: question
+      answer: label
+    # In the rest, `question` is an instruction. A court decision alone is public text.
+    kbl-case-pairs:
+      subset: kbl_reasoning_case_relevance_qa_p
+      stem: [query_case_fact, retrieved_case_fact]
+      options: [a, b]
+      answer: label
+    kbl-case-queries:
+      subset: kbl_reasoning_case_relevance_qa_q
+      stem: query
+      passage: retrieved_case_fact
+      options: [a, b]
+      answer: label
+    kbl-causes:
+      subset: kbl_reasoning_causal_reasoning_qa
+      stem: [cause, effect]
+      passage: facts_charged
+      options: [a, b]
+      answer: label
+    kbl-statements:
+      subset: kbl_reasoning_statement_consistency_qa
+      stem: [statement1, statement2]
+      options: [a, b]
+      answer: label
+
 hrm8k:
   repo: HAERAE-HUB/HRM8K
   suite: korean
@@ -191,6 +236,27 @@ math-500:
   suite: english
   stem: problem
   answer: solution
+
+aime-2024:
+  repo: Maxwell-Jia/AIME_2024
+  suite: english
+  split: train
+  stem: Problem
+  answer: Answer
+  solution: Solution
+
+aime-2025:
+  repo: math-ai/aime25
+  suite: english
+  stem: problem
+  answer: answer
+
+bbh:  # the options are written in the input
+  repo: SaylorTwift/bbh
+  suite: english
+  subsets: 27
+  stem: input
+  answer: target
 
 humaneval:
   repo: openai/openai_humaneval

@@ -32,6 +32,7 @@ class Layout(BaseModel):
     answer_from: Literal[0, 1] | None = None
     headings: dict[str, Literal["stem", "passage", "drop"]] = {}
     subset: str | None = None
+    """Its name, or a pattern with `*` and `?` for several."""
     paper: dict[str, Any] = {}
 
     @property

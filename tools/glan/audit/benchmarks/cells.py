@@ -40,6 +40,13 @@ _LINKS = r"[\s,~·>→⇒–-]"
 _SEQUENCES = [re.compile(rf"(?:{_LINKS}*\(?[{marks}]\)?)+") for marks in _ALPHABETS[:4]]
 
 
+def _is_sequence(text: str) -> bool:
+    """Only marks, joined by dashes or arrows."""
+    return bool(re.search("[-→]", text)) and any(
+        each.fullmatch(text.strip()) for each in _SEQUENCES
+    )
+
+
 def _are_marks(alphabet: int, rests: Sequence[str]) -> bool:
     """Given what follows each. They are none in `(가)-(다)-(나)`, or in `(가)는 고려이다`."""
     if all(_PARTICLE.match(rest) for rest in rests):
@@ -82,7 +89,8 @@ def options_in(cell: Any) -> list[str]:
     if not isinstance(value, list):
         text = text_of(value)
         separator = next((mark for mark in (" | ", "\n", "|", ";", " / ") if mark in text), ", ")
-        before, marked = split_at_marks(text) if separator != " | " else ("", [])
+        are_sequences = all(map(_is_sequence, text.split(separator)))
+        before, marked = ("", []) if separator == " | " or are_sequences else split_at_marks(text)
         value = marked if marked and not before else text.split(separator) if text else []
     texts = texts_of([each.get("text") if isinstance(each, dict) else each for each in value])
     return without_marks(texts)

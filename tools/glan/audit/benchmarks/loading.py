@@ -6,6 +6,7 @@ from bisect import bisect_right
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from fnmatch import fnmatchcase
 from functools import cached_property
 from itertools import chain
 from pathlib import Path, PurePath
@@ -162,10 +163,8 @@ def _load_entry(name: str, entry: Entry, is_listed: bool) -> Iterator[Benchmark]
         for subset, files in subsets.files.items()
     }
     for set_name, layout in entry.layouts(name).items():
-        require(
-            layout.subset in (None, *parts), f"{listing.label} lacks the subset {layout.subset}."
-        )
-        own = {layout.subset: parts[layout.subset]} if layout.subset else parts
+        own = {name: parts[name] for name in parts if fnmatchcase(name, layout.subset or "*")}
+        require(own, f"{listing.label} lacks the subset {layout.subset}.")
         found = _benchmark(printable(set_name), own_name(listing), own, layout, subsets.skipped)
         yield replace(found, revision=listing.commit)
 
