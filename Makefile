@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 KERNEL_TESTS := tests/text tests/test_dedup.py tests/audit/lexical/test_jaccard.py \
-	tests/audit/lexical/test_seeds.py tests/audit/semantic/test_kernels.py
+	tests/audit/lexical/test_seeds.py tests/audit/lexical/test_verdict.py tests/audit/semantic/test_kernels.py
 
 .PHONY: demo test bounds lint wheel bench recall docs
 

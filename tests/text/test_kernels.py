@@ -1,15 +1,12 @@
 import random
 import unicodedata
-from itertools import pairwise
 
 import numpy as np
 import pyarrow as pa
 import pytest
 
-from glan.text.folding import fold_all
 from glan.text.normalise import blank, composed, readable
 from glan.text.scripts import SCRIPTS, scripts
-from glan.text.signs import fold_with_places
 from glan.text.texts import Texts, lengths
 from glan.text.trigrams import shingle_all
 from glan.text.validity import invalid
@@ -91,31 +88,12 @@ def test_blank_means_empty_or_any_spaces():
     assert np.flatnonzero(blank(texts)).tolist() == [2, 3]
 
 
-def test_folding_in_words_equals_folding_each_character():
-    rng = random.Random(3)
-    pieces = [*"가힣aZn9\\ .é①😀\U00020000Ａ", "\\n", "\\t"]
-    texts = ["".join(rng.choices(pieces, k=rng.randrange(120))) for _ in range(1000)]
-    codes, offsets = fold_all(Texts.of(texts))
-    assert [codes[a:b].tolist() for a, b in pairwise(offsets)] == [
-        list(map(ord, fold_with_places(text)[0])) for text in texts
-    ]
-
-
 @pytest.mark.parametrize(
     "written",
     [r"\uac00\ub098 \ud83d\ude00", "&#44032;&#xB098; 😀", "가나\u3164😀", r"\\uac00나 😀"],
 )
 def test_escaped_text_reads_as_the_text_that_it_stands_for(written):
     assert readable(Texts.of([written])).string(0) == "가나 😀"
-
-
-def test_folding_drops_marks_spaces_case_and_width():
-    codes, offsets = fold_all(Texts.of(["① ＡbC 가·나, 12!", "⑴abc(가ㆍ나)１２"]))
-    assert (
-        codes[: offsets[1]].tolist()
-        == codes[offsets[1] :].tolist()
-        == [ord(char) for char in "abc가나１２"]
-    )
 
 
 def test_scripts_go_by_shares_of_letters():

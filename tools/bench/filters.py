@@ -49,11 +49,16 @@ def decon_record(number: int, question: str) -> dict[str, object]:
 
 
 def decon(items: Sequence[tuple[str, str]], rows: Sequence[str]) -> set[tuple[int, int]]:
-    """allenai's, with its defaults."""
+    """allenai's, with its defaults.
+
+    Given an answer, it would miss a question without it. So a long one is an entry of its own.
+    """
+    entries = [(item, question) for item, (question, _) in enumerate(items)]
+    entries += [(item, answer) for item, (_, answer) in enumerate(items) if len(answer) >= 100]
     folder = data.WORK / "decon"
     shutil.rmtree(folder, ignore_errors=True)
     records: dict[str, list[dict[str, object]]] = {
-        "evals": [decon_record(at, asked) | {"answer": a} for at, (asked, a) in enumerate(items)],
+        "evals": [decon_record(at, text) for at, (_, text) in enumerate(entries)],
         "rows": [{"text": text} for text in rows],
     }
     for name, own in records.items():
@@ -62,4 +67,6 @@ def decon(items: Sequence[tuple[str, str]], rows: Sequence[str]) -> set[tuple[in
     script = Path(__file__).with_name("decontaminators.py")
     subprocess.run([peers_python(), script, "decon", folder], check=True, capture_output=True)
     lines = (line for path in folder.glob("report/*.jsonl") for line in path.open())
-    return {(m["eval_instance_index"], m["training_line"]) for m in map(json.loads, lines)}
+    return {
+        (entries[m["eval_instance_index"]][0], m["training_line"]) for m in map(json.loads, lines)
+    }

@@ -99,10 +99,12 @@ def make_probes(items: Sequence[Item]) -> Indexed:
     sizes, own_sizes, words = measure_parts(codes, stock, parts.starts_word, offsets)
 
     ends = offsets[first_options + listing.options]
+    # Short options have no gram, by which it would show that every item has them.
+    is_fixed = has_fixed_options(listing, parts.hashes, groups)
+    is_layout[spans_of(stem_ends[is_fixed], (ends - stem_ends)[is_fixed])] = True
     wording = Wording(codes, grams, others, is_layout, starts, ends, groups)
     likeness = likeness_of(listing, wording, parts.hashes, own_sizes)
     has_words = listing.sums(~listing.is_stem & ~parts.is_marks) > 0
-    is_fixed = has_fixed_options(listing, parts.hashes, groups)
     passages = listing.passage_probe
     probes = Probes(
         codes=codes,

@@ -104,7 +104,7 @@ def _is_paired_with_several(listing: Listing, groups: I32, hashes: U64, own_size
     members = len(np.unique(owners))
     sharing = len(np.unique(owners[occurs_with_others(hashes[parts], owners)]))
     if members < LIMITS.fewest_in_family or sharing < LIMITS.paired_share * members:
-        return np.zeros_like(has_several)
+        return np.zeros(len(has_several), np.bool_)
     short = stems[own_sizes[stems] < LIMITS.stem_alone]
     return marks_of(listing.probe_of_part[short], len(has_several))
 
