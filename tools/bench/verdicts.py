@@ -5,6 +5,7 @@ import random
 import re
 import tempfile
 from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -141,16 +142,16 @@ def by_glan(trial: Trial) -> set[tuple[int, int]]:
     return {(item, row) for _, item, row in real.pairs_of(result)}
 
 
-def _by_filter(find: filters.Filter) -> Callable[[Trial], set[tuple[int, int]]]:
-    def flagged(trial: Trial) -> set[tuple[int, int]]:
-        benchmark = trial.benchmark
-        items = [(benchmark.problem(each), benchmark.reply(each)) for each in benchmark.records]
-        return find(items, ["\n".join(row) for row in trial.rows])
-
-    return flagged
+def _as_texts(benchmark: Published) -> list[tuple[str, str]]:
+    return [(benchmark.problem(each), benchmark.reply(each)) for each in benchmark.records]
 
 
-_DETECTORS = (by_glan, _by_filter(filters.decon), _by_filter(filters.word_13_grams))
+def _by_filter(find: filters.Filter, trial: Trial) -> set[tuple[int, int]]:
+    return find(_as_texts(trial.benchmark), ["\n".join(row) for row in trial.rows])
+
+
+_FILTERS = (filters.decon, filters.word_13_grams)
+_DETECTORS = (by_glan, *(partial(_by_filter, find) for find in _FILTERS))
 
 
 def rows_flagged(trial: Trial, pairs: set[tuple[int, int]]) -> set[int]:
@@ -179,12 +180,9 @@ def cases(benchmarks: list[Published]) -> Rows:
         shares = (real.share(sum(own), total) for own in hits)
         yield name, total, *shares, f"{trials[worst].benchmark.name}, {rates[worst]:.1%}"
     rows = list(_real_rows())
-    trials = [Trial(benchmark, rows, None) for benchmark in benchmarks]
-    items = sum(len(trial.benchmark.records) for trial in trials)
-    flagged = (sum(len({item for item, _ in find(each)}) for each in trials) for find in _DETECTORS)
-    yield (
-        "No leak: real answers, statutes, code and trainers' files",
-        len(rows),
-        *(f"{count} of {items:,} items" for count in flagged),
-        "",
-    )
+    ours = sum(len({item for item, _ in by_glan(Trial(each, rows, None))}) for each in benchmarks)
+    items = [item for benchmark in benchmarks for item in _as_texts(benchmark)]
+    texts = ["\n".join(row) for row in rows]
+    theirs = (len({item for item, _ in find(items, texts)}) for find in _FILTERS)
+    counts = (f"{count} of {len(items):,} items" for count in (ours, *theirs))
+    yield "No leak: real answers, statutes, code and trainers' files", len(rows), *counts, ""

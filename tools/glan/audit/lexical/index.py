@@ -57,6 +57,28 @@ class Lookup:
         items = order[spans_of(offsets[probes], counts)]
         return found.where(np.repeat(np.arange(len(probes)), counts))._replace(items=items)
 
+    @cached_property
+    def _companions(self) -> tuple[I64, I64]:
+        probes = self.probes
+        bare, reading = (
+            np.flatnonzero(probes.form == Form.BARE),
+            np.flatnonzero(probes.passage >= 0),
+        )
+        leads = np.append(bare, np.searchsorted(probes.parts, probes.passage[reading]))
+        companions = np.append(probes.owner[bare], reading)[np.argsort(leads, stable=True)]
+        return companions, offsets_of(np.bincount(leads, minlength=len(probes.form)))
+
+    def companions_of(self, probes: I64) -> tuple[I64, I64]:
+        """The probes to weigh wherever these are found, and for each the index of its lead.
+
+        A bare problem is judged beside its whole item. A passage brings its questions, which may
+        be too short or too common to be found by themselves.
+        """
+        companions, offsets = self._companions
+        counts = offsets[probes + 1] - offsets[probes]
+        leads = np.repeat(np.arange(len(probes)), counts)
+        return companions[spans_of(offsets[probes], counts)], leads
+
     @property
     def passage_probes(self) -> I64:
         """For each item, the probe of its passage, or -1."""

@@ -129,10 +129,11 @@ def _scan(lookup: Lookup, batch: Batch) -> tuple[Matches, Matches]:
     rows = fold_rows(batch)
     longest_row = int(np.diff(rows.row_offsets()).max(initial=0))
     lines = _candidates(rows, longest_row, lookup.probes, lookup.seeds, BOUNDS)
-    # A bare problem is judged beside what the row has of its whole item.
-    items = lines[lookup.probes.form[lines[:, 1]] == Form.BARE]
-    items[:, 1] = lookup.probes.owner[items[:, 1]]
-    lines = np.concatenate((lines, items))
+    companions, leads = lookup.companions_of(lines[:, 1])
+    added = lines[leads]
+    added[:, 1] = companions
+    added[:, 3] = Worth.ALL
+    lines = np.concatenate((lines, added))
     lines = lines[np.lexsort((lines[:, 2], lines[:, 1], lines[:, 0]))]
     firsts = np.flatnonzero(starts_of_runs(lines[:, 0], lines[:, 1]))
     row_of, probes = lines[firsts, 0], lines[firsts, 1]

@@ -25,6 +25,7 @@ class Thresholds(NamedTuple):
     edited_options_share: float
     other_options_share: float
     options_beside_passage: float
+    question_beside_passage: float
     passage_share: float
     long_stem_share: float
     weakest_stem_share: float

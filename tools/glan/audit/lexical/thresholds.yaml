@@ -55,6 +55,9 @@ other_options_share:
 options_beside_passage:
   value: 0.6
   why: One passage has several questions, so a reworded stem needs most of its options.
+question_beside_passage:
+  value: 0.5
+  why: Any long answer has the common ending of a short question.
 passage_share:
   value: 0.7
   why: Prompts cut long passages short.

@@ -60,7 +60,8 @@ def is_beside_passage(pairs: Pairs) -> Bools:
     held, whole = pairs.held, pairs.whole
     has_enough = held.stem >= np.clip(whole.stem, 1, LIMITS.stem_beside_passage)
     has_options = held.options >= LIMITS.options_beside_passage * whole.options
-    may_differ = has_options & ~whole.must_be_exact
+    has_most = held.size >= LIMITS.question_beside_passage * whole.size
+    may_differ = has_options & has_most & ~whole.must_be_exact
     return pairs.has_passage & pairs.stem_is_near & has_enough & (pairs.has_stem | may_differ)
 
 
