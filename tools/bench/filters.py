@@ -65,7 +65,11 @@ def decon(items: Sequence[tuple[str, str]], rows: Sequence[str]) -> set[tuple[in
         (folder / name).mkdir(parents=True)
         (folder / name / "0.jsonl").write_text("".join(json.dumps(each) + "\n" for each in own))
     script = Path(__file__).with_name("decontaminators.py")
-    subprocess.run([peers_python(), script, "decon", folder], check=True, capture_output=True)
+    run = subprocess.run(
+        [peers_python(), script, "decon", folder], check=False, capture_output=True
+    )
+    if b"minimum length requirements" not in run.stderr:  # it takes no item under 20 tokens
+        run.check_returncode()
     lines = (line for path in folder.glob("report/*.jsonl") for line in path.open())
     return {
         (entries[m["eval_instance_index"]][0], m["training_line"]) for m in map(json.loads, lines)

@@ -151,7 +151,10 @@ def _by_filter(find: filters.Filter, trial: Trial) -> set[tuple[int, int]]:
 
 
 _FILTERS = (filters.decon, filters.word_13_grams)
-_DETECTORS = (by_glan, *(partial(_by_filter, find) for find in _FILTERS))
+_DETECTORS: list[Callable[[Trial], set[tuple[int, int]]]] = [
+    by_glan,
+    *(partial(_by_filter, find) for find in _FILTERS),
+]
 
 
 def rows_flagged(trial: Trial, pairs: set[tuple[int, int]]) -> set[int]:

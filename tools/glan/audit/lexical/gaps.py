@@ -25,6 +25,10 @@ from glan.text.signs import (
 )
 
 _LINE = LINE_END | TEXT_END
+_OPENING_MARKS = tuple(b":([<>")
+_CLOSING_MARKS = tuple(b"?)]<>")
+_STOPS_BEFORE = tuple(b".?!")
+_STOPS_AFTER = tuple(b".!$")
 
 
 class Gap(NamedTuple):
@@ -174,42 +178,27 @@ def _changes_brackets(own: Gap, other: Gap, is_inside: bool, follows_group: bool
 
 
 @inline
-def opens_quotation(text: Signed, letter: int) -> bool:
-    """Whether a line, a quote, a bracket, a colon or a sentence's end comes before a letter.
-
-    Korean text also sets English apart.
-    """
+def _sets_apart(text: Signed, letter: int, marks: tuple[int, ...], stops: tuple[int, ...]) -> bool:
+    """Whether the gap before a letter has a line's end, a quote, a mark, or a stop and a space."""
     follows_stop = False
     for sign in text.signs[text.gaps[letter] : text.gaps[letter + 1]]:
-        if kind_of(sign) & (_LINE | QUOTE) or sign in (
-            ord(":"),
-            ord("("),
-            ord("["),
-            ord("<"),
-            ord(">"),
-        ):
+        if kind_of(sign) & (_LINE | QUOTE) or sign in marks or (follows_stop and sign == ord(" ")):
             return True
-        if follows_stop and sign == ord(" "):
-            return True
-        follows_stop = sign in (ord("."), ord("?"), ord("!"))
+        follows_stop = sign in stops
+    return False
+
+
+@inline
+def opens_quotation(text: Signed, letter: int) -> bool:
+    """Korean text also sets English apart."""
+    if _sets_apart(text, letter, _OPENING_MARKS, _STOPS_BEFORE):
+        return True
     return is_hangul(text.codes[letter - 1]) and text.codes[letter] < 128
 
 
 @inline
 def closes_quotation(text: Signed, end: int) -> bool:
-    """The same after the letters before `end`."""
-    follows_stop = False
-    for sign in text.signs[text.gaps[end] : text.gaps[end + 1]]:
-        if kind_of(sign) & (_LINE | QUOTE) or sign in (
-            ord("?"),
-            ord(")"),
-            ord("]"),
-            ord("<"),
-            ord(">"),
-        ):
-            return True
-        if follows_stop and sign == ord(" "):
-            return True
-        follows_stop = sign in (ord("."), ord("!"), ord("$"))
+    if _sets_apart(text, end, _CLOSING_MARKS, _STOPS_AFTER):
+        return True
     is_apart = text.gaps[end] < text.gaps[end + 1]
     return is_apart and text.codes[end - 1] < 128 and is_hangul(text.codes[end])
