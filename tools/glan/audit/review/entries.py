@@ -109,6 +109,7 @@ def _excerpt(texts: list[str], turns: list[Item], passage: str | None) -> str:
     if len(texts) == 1 and len(texts[0]) <= _WHOLE_FIELD:
         return texts[0]
     wanted = [part for item in turns for part in (*item.stems, *item.options, item.passage)]
+    wanted += [item.solution or item.answer for item in turns if not item.options]
     text, (start, end) = texts[0], (0, _WHOLE_FIELD)
     for each in texts:
         if span := _find([passage] if passage else wanted, each):
@@ -170,7 +171,7 @@ def _entry(pair: Pair, turns: list[Item], row: dict[str, Any]) -> dict[str, Any]
         "fields": shown,
         "stem": "\n\n".join("\n".join(item.stems) for item in turns)[:_LONGEST_MATCH],
         "options": [option[:_WHOLE_FIELD] for option in turns[0].options],
-        "answer": turns[0].answer[:_OTHER_FIELD],
+        "answer": (turns[0].answer or turns[0].solution)[:_OTHER_FIELD],
     }
     if turns[0].passage:
         entry["context"] = turns[0].passage[:_WHOLE_FIELD] + " …" * (
