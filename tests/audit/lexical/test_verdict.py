@@ -12,6 +12,7 @@ from glan.audit.benchmarks.items import Item
 from glan.audit.lexical.thresholds import DIGEST, LIMITS
 from glan.audit.lexical.wrapping import wrappings_of
 from glan.audit.planting import written_out
+from glan.text.spellings import readings
 from support import CASES, audited, flagged_pairs, flagged_rows, make_rows, shared, words
 
 VERDICT = CASES / "verdict"
@@ -184,6 +185,26 @@ def test_a_docstring_is_a_leak_in_another_language_unless_it_is_generic():
         "Return the length of the list.\nfunction size(values) {",
     ]
     assert flags(rows, items) == {(0, 0)}
+
+
+def test_any_mixture_of_signs_and_letters_is_judged():
+    """`make bounds` runs this with every index checked."""
+    rng = random.Random(0)
+    pieces = [*readings(), *[*"가나다라 xyab 0123 (債) 😀\n"] * 30]
+
+    def text():
+        return "?" + "".join(rng.choices(pieces, k=rng.choice([0, 1, 3, 30, 90])))
+
+    for count in (1, 2, 5, 40) * 3:
+        opening = rng.choice(["", f"{text()}\n"])
+        items = [
+            Item((opening + text(),), rng.choice(["", text()]), rng.choice([(), (text(), text())]))
+            for _ in range(count)
+        ]
+        rows = list(map(written_out, items))
+        damaged = ["".join(char for char in row if rng.random() < 0.97) for row in rows]
+        result = audited([(row, text()) for row in rows + damaged], items)
+        assert result.manifest.flagged_items + result.manifest.unjudgeable_items == count
 
 
 def test_the_audit_runs_the_sibling_test_and_the_card_shows_it(tmp_path):

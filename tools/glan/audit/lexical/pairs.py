@@ -27,10 +27,10 @@ class Replies(Protocol):
 def _is_light_edit(words: I64, held: I64, gaps: I64, spare: float = 0) -> Bools:
     """Few places differ, and each by about a word. The rest allows for chance in a short text."""
     lost = words - held
-    has_few_places = gaps <= LIMITS.edits_per_word * words + 0.8 + spare
-    by_chance = 0.3 * np.sqrt(words) + 0.3
+    has_few_places = gaps <= LIMITS.edits_per_word * words + LIMITS.edits_by_chance + spare
+    by_chance = LIMITS.lost_by_chance * (np.sqrt(words) + 1)
     has_lost_few = lost <= LIMITS.lost_per_word * words + by_chance + spare
-    has_short_gaps = lost <= LIMITS.lost_per_edit * gaps + 3
+    has_short_gaps = lost <= LIMITS.lost_per_edit * gaps + LIMITS.lost_in_one_place
     return has_few_places & has_lost_few & has_short_gaps
 
 
@@ -91,10 +91,7 @@ def exact_copies(whole: Extent) -> Pairs:
     """Each probe with a row that is its exact copy."""
     zeros = np.zeros(len(whole.stem), np.int64)
     same = {name: getattr(whole, name) for name in Held._fields if name in Extent._fields}
-    held = Held(
-        **dict.fromkeys(Held._fields, zeros)
-        | same
-        | {"weakest_stem": zeros + 100, "options_follow": zeros + 1}
-    )
+    held = Held.nothing(len(zeros))._replace(**same)
+    held = held._replace(weakest_stem=zeros + 100, options_follow=zeros + 1)
     set_apart = Differences.none(len(zeros))._replace(sides=zeros + 2)
     return Pairs(held, whole, zeros > 0, lambda _: set_apart, _RightReplies())

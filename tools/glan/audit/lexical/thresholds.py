@@ -35,6 +35,9 @@ class Thresholds(NamedTuple):
     edits_per_word: float
     lost_per_word: float
     lost_per_edit: float
+    edits_by_chance: float
+    lost_by_chance: float
+    lost_in_one_place: int
     spare_in_stem: float
     edits_per_changed_number: int
     stock_shared_by: int

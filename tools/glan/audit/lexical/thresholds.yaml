@@ -87,6 +87,15 @@ lost_per_word:
 lost_per_edit:
   value: 2.2
   why: A longer loss in one place is another clause, and no edit.
+edits_by_chance:
+  value: 0.8
+  why: A tenth of five words rounds to one edit.
+lost_by_chance:
+  value: 0.3
+  why: Times the root of the words, which is how far a count of random edits strays.
+lost_in_one_place:
+  value: 3
+  why: Edits that fall side by side count as one.
 spare_in_stem:
   value: 2.2
   why: All of an item's few edits may fall on its stem.
