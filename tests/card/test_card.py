@@ -59,7 +59,7 @@ def test_a_browser_shows_every_plot_and_table(name, release, page):
     (release / "card.html").write_text(f"<meta charset=utf-8>{as_html(release, name)}", "utf-8")
     page.goto((release / "card.html").as_uri())
     assert page.evaluate("[...document.images].map(image => image.naturalWidth)") == [800] * 6
-    assert page.locator("table").count() == 10 and "|" not in page.inner_text("body")
+    assert page.locator("table").count() == 11 and "|" not in page.inner_text("body")
 
 
 def test_the_cards_command_reproduces_the_release(tmp_path, monkeypatch):
