@@ -31,7 +31,7 @@ def _is_light_edit(words: I64, held: I64, gaps: I64, spare: float = 0) -> Bools:
     by_chance = LIMITS.lost_by_chance * (np.sqrt(words) + 1)
     has_lost_few = lost <= LIMITS.lost_per_word * words + by_chance + spare
     has_short_gaps = lost <= LIMITS.lost_per_edit * gaps + LIMITS.lost_in_one_place
-    return has_few_places & has_lost_few & has_short_gaps
+    return has_few_places & has_lost_few & has_short_gaps  # type: ignore[no-any-return]
 
 
 class Pairs:
