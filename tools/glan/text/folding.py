@@ -21,7 +21,7 @@ from glan.kernels.compiling import inline, kernel
 from glan.kernels.words import Word, bytes_between, i64, low_bits, lowest_bit, u64, word_at
 from glan.text.normalise import CODES, VARIED
 from glan.text.spellings import LONGEST_READING, Spellings, spelling_at, spellings
-from glan.text.texts import Texts, code_at
+from glan.text.texts import Texts, code_at, width_of
 
 _CIRCLED_NUMBERS = (range(0x2460, 0x249C), range(0x24EA, 0x2500), range(0x2776, 0x2794))
 """They mark options and clauses. As digits, they would join the number that follows."""
@@ -68,12 +68,6 @@ def is_digit(code: int) -> bool:
 @inline
 def is_hangul(code: int) -> bool:
     return 0xAC00 <= code <= 0xD7A3
-
-
-@inline
-def width_of(lead: int) -> int:
-    """The bytes of the character that starts with this one."""
-    return 1 + (lead >= 0xC0) + (lead >= 0xE0) + (lead >= 0xF0)
 
 
 @inline

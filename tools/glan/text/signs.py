@@ -15,9 +15,9 @@ import numpy as np
 
 from glan.kernels.arrays import I32, I64, U16, Bools
 from glan.kernels.compiling import inline, kernel
-from glan.text.folding import as_string, fold_table, gloss_end, is_digit, width_of
+from glan.text.folding import as_string, fold_table, gloss_end, is_digit
 from glan.text.spellings import LONGEST_READING, Spellings, spelling_at, spellings
-from glan.text.texts import Texts, code_at
+from glan.text.texts import Texts, code_at, width_of
 
 # The kinds of sign, as bits.
 SPACE = 1

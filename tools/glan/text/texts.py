@@ -149,10 +149,16 @@ def decode(texts: Texts, row: int, codes: U32) -> int:
 
 
 @inline
+def width_of(lead: int) -> int:
+    """The bytes of the character that starts with this one."""
+    return 1 + (lead >= 0xC0) + (lead >= 0xE0) + (lead >= 0xF0)
+
+
+@inline
 def code_at(text: U8, at: int) -> int:
     """The code point that starts at a byte of valid UTF-8."""
     lead = i64(text[at])
-    width = 1 + (lead >= 0xC0) + (lead >= 0xE0) + (lead >= 0xF0)
+    width = width_of(lead)
     code = lead & (0x7F >> width if width > 1 else 0x7F)
     for k in range(1, width):
         code = code << 6 | i64(text[at + k] & 0x3F)

@@ -31,6 +31,20 @@ _WORTH_CACHING = 2000
 _CACHE_BYTES = 1 << 30
 
 
+class _ByProbe:
+    """Numbers, each filed under a probe."""
+
+    def __init__(self, numbers: I64, probes: I64, probe_count: int) -> None:
+        self._numbers = numbers[np.argsort(probes, stable=True)]
+        self._offsets = offsets_of(np.bincount(probes, minlength=probe_count))
+
+    def of(self, probes: I64) -> tuple[I64, I64]:
+        """The numbers under these probes, and for each the index of its probe among them."""
+        starts = self._offsets[probes]
+        counts = self._offsets[probes + 1] - starts
+        return self._numbers[spans_of(starts, counts)], np.repeat(np.arange(len(probes)), counts)
+
+
 @dataclass(frozen=True)
 class Lookup:
     """What a scan needs of the items. It holds no Python strings, so it ships cheaply."""
@@ -44,29 +58,24 @@ class Lookup:
     """Each item's probe."""
 
     @cached_property
-    def _items_by_probe(self) -> tuple[I64, I64]:
-        counts = np.bincount(self.of_item, minlength=len(self.probes.stems))
-        return np.argsort(self.of_item, stable=True), offsets_of(counts)
+    def _items_by_probe(self) -> _ByProbe:
+        return _ByProbe(np.arange(len(self.of_item)), self.of_item, len(self.probes.stems))
 
     def by_item(self, found: Matches) -> Matches:
         """Matches of probes as those of their items. Another form counts only if it is flagged."""
         found = found.where(found.flagged | (self.probes.form[found.items] == Form.ITEM))
-        probes = self.probes.owner[found.items]
-        order, offsets = self._items_by_probe
-        counts = offsets[probes + 1] - offsets[probes]
-        items = order[spans_of(offsets[probes], counts)]
-        return found.where(np.repeat(np.arange(len(probes)), counts))._replace(items=items)
+        items, matches = self._items_by_probe.of(self.probes.owner[found.items])
+        return found.where(matches)._replace(items=items)
 
     @cached_property
-    def _companions(self) -> tuple[I64, I64]:
+    def _companions(self) -> _ByProbe:
         probes = self.probes
         bare, reading = (
             np.flatnonzero(probes.form == Form.BARE),
             np.flatnonzero(probes.passage >= 0),
         )
         leads = np.append(bare, np.searchsorted(probes.parts, probes.passage[reading]))
-        companions = np.append(probes.owner[bare], reading)[np.argsort(leads, stable=True)]
-        return companions, offsets_of(np.bincount(leads, minlength=len(probes.form)))
+        return _ByProbe(np.append(probes.owner[bare], reading), leads, len(probes.form))
 
     def companions_of(self, probes: I64) -> tuple[I64, I64]:
         """The probes to weigh wherever these are found, and for each the index of its lead.
@@ -74,10 +83,7 @@ class Lookup:
         A bare problem is judged beside its whole item. A passage brings its questions, which may
         be too short or too common to be found by themselves.
         """
-        companions, offsets = self._companions
-        counts = offsets[probes + 1] - offsets[probes]
-        leads = np.repeat(np.arange(len(probes)), counts)
-        return companions[spans_of(offsets[probes], counts)], leads
+        return self._companions.of(probes)
 
     @property
     def passage_probes(self) -> I64:
