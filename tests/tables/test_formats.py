@@ -13,8 +13,13 @@ import pyarrow.parquet as pq
 import pytest
 
 from glan import api
+from glan.corpus.mixture import open_corpus
+from glan.corpus.options import SourceOptions
 from glan.errors import GlanError
-from glan.tables import blocks
+from glan.runtime import Runtime
+from glan.tables import blocks, json_records
+from glan.tables.asides import Aside
+from glan.tables.shard import Shard
 from glan.tables.spreadsheet import csv_bytes, unguarded
 from support import make_rows, rows_read
 
@@ -288,3 +293,20 @@ def test_column_wise_json_with_one_more_key(tmp_path):
         "가",
         "나",
     ]
+
+
+def test_a_document_is_parsed_once_and_only_one_is_kept(tmp_path, monkeypatch):
+    parsed, read_document = [], json_records._read_document
+
+    def counted(text):
+        parsed.append(text.file.path.name)
+        return read_document(text)
+
+    monkeypatch.setattr(json_records, "_read_document", counted)
+    for name in ("a.json", "b.json"):
+        (tmp_path / name).write_text(json.dumps({"note": "a few words", "data": make_rows(3)}))
+    corpus = open_corpus([tmp_path / "a.json", tmp_path / "b.json"], SourceOptions(), Runtime())
+    next(corpus.shards())
+    passes = [[type(piece) for _, piece in corpus.pieces()] for _ in range(2)]
+    assert passes == [[Aside, Shard, Aside, Shard]] * 2
+    assert parsed == ["a.json", "b.json", "b.json"]

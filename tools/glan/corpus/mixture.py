@@ -30,6 +30,8 @@ class Corpus:
     runtime: Runtime
     stored: Mapping[str, StoredRaw] = field(default_factory=dict)
     """By name, for each source that is a release."""
+    _parsed: dict[int, list[Shard | Aside]] = field(default_factory=dict, init=False, repr=False)
+    """By part, the pieces of the first file that had to be parsed whole."""
 
     @property
     def name(self) -> str:
@@ -48,10 +50,26 @@ class Corpus:
         parts = ((source, part) for source in self.sources for part in source.parts)
         for index, (source, part) in enumerate(parts):
             raw = self.stored.get(source.name)
-            for piece in part.pieces(self.named.known):
+            for piece in self._pieces_of(index, part):
                 if raw and isinstance(piece, Shard):
                     piece = raw.restoring(piece, self.named)
                 yield index, piece
+
+    def _pieces_of(self, index: int, part: Part) -> Iterator[Shard | Aside]:
+        """A command reads a file up to three times. Keeping one parse at most bounds memory."""
+        if index in self._parsed:
+            yield from self._parsed[index]
+            return
+        pieces, asides = part.pieces(self.named.known), []
+        for piece in pieces:
+            if isinstance(piece, Aside):
+                asides.append(piece)
+            elif piece.needs_whole_file and not self._parsed:
+                rest = [piece, *pieces]
+                self._parsed[index] = [*asides, *rest]
+                yield from rest
+                return
+            yield piece
 
     def shards(self) -> Iterator[Shard]:
         return (piece for _, piece in self.pieces() if isinstance(piece, Shard))

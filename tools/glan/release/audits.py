@@ -1,8 +1,8 @@
 """The audit as a step. Its results are added to those that the folder already has."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property, reduce
+from functools import cache, cached_property, reduce
 from operator import add
 
 import numpy as np
@@ -121,12 +121,12 @@ class AuditStep(SkippableStep[Audited]):
 
     def write(self, swept: Swept) -> Audited:
         rows = np.concatenate(self._digests.parts)
-        asides = read_asides(swept.asides)
-        others = self._others(swept, digest_of(asides))
+        asides = cache(self.corpus.runtime.meanwhile(lambda: read_asides(swept.asides)))
+        others = self._others(swept, asides)
         audits = self._audits + self._audit_again(others, swept)
         finished = [finish_audit(audit, swept) for audit in audits]
         for audit in audits:
-            self._audit_asides(audit, asides)
+            self._audit_asides(audit, asides())
         earlier = self._earlier(swept, rows, is_needed=bool(others.kept))
         findings, method = self._joined(finished, earlier, others.kept, rows)
         decided = decide(
@@ -144,13 +144,13 @@ class AuditStep(SkippableStep[Audited]):
             flags_gone(earlier, decided.findings, rows) if earlier else {},
         )
 
-    def _others(self, swept: Swept, asides: str) -> Others:
+    def _others(self, swept: Swept, asides: Callable[[], list[AsideText]]) -> Others:
         if self._before is None:
             return Others([], [], {})
         named = {benchmark.name for benchmark in self._named}
-        protocol = self.sampling.protocol
+        protocol, digest = self.sampling.protocol, digest_of(asides())
         return sort_the_others(
-            self.release, self._before, named, self._options, protocol, swept.info, asides
+            self.release, self._before, named, self._options, protocol, swept.info, digest
         )
 
     def _audit_again(self, others: Others, swept: Swept) -> list[Audit]:

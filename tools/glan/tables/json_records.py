@@ -185,7 +185,7 @@ def json_shards(
     if ids := found.ids:
         yield Aside("the keys that name the rows", lambda: ids, is_expected=True)
     for shard in dict_shards(file.label, found.records):
-        yield replace(shard, encoding=text.encoding)
+        yield replace(shard, encoding=text.encoding, needs_whole_file=True)
 
 
 def copy_json(

@@ -68,6 +68,8 @@ class Shard:
     spans: Callable[[], list[tuple[int, int]]] | None = None
     """In a text file, the first and last byte of each row, once the text is UTF-8."""
     encoding: str = "utf-8"
+    needs_whole_file: bool = False
+    """Whether its whole file was parsed to find it, as a JSON document or a workbook is."""
 
     def places(self, rows: Sequence[int]) -> list[str]:
         return [f"{self.label}, {position}" for position in self.positions(rows)]

@@ -86,4 +86,4 @@ def sheet_shards(file: DataFile, known: frozenset[str]) -> Iterator[Shard | Asid
             for start in range(0, len(rows), SHARD_ROWS):
                 indexes = rows[start : start + SHARD_ROWS]
                 read = partial(_records, names, [cells[index] for index in indexes])
-                yield Shard(label, read, partial(_positions, indexes))
+                yield Shard(label, read, partial(_positions, indexes), needs_whole_file=True)

@@ -8,7 +8,7 @@ refuse a workbook that holds anything else of the kind.
 import io
 import re
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import count
 from pathlib import PurePosixPath
@@ -26,6 +26,8 @@ from glan.tables.sheets import bytes_of, read_sheets, sheet_shards
 
 Parts = dict[str, bytes]
 """The files within a workbook, by name."""
+_DEFLATE_LEVEL = 3
+"""The default takes twice as long, for a file that is a tenth smaller."""
 
 
 def _element(name: str) -> re.Pattern[bytes]:
@@ -44,7 +46,7 @@ _STRING_CELL = re.compile(rb"""\st=["']s["'][^>]*><(?:\w+:)?v>(\d+)<""")
 _PLACE = re.compile(rb"""(<(?:\w+:)?(?:row|c)\s(?:[^>]*?\s)?r=["'][A-Z]*)(\d+)""")
 _RANGES = re.compile(rb"""(<[^<>]*\s(?:sq)?ref=["'])([^"']*)""")
 _MOVABLE_RANGE = _element("(?:mergeCell|hyperlink)")
-_HOLDS_NO_NOTES = re.compile(r"(sharedStrings|styles|calcChain|theme\d*)\.xml$|\.rels$")
+_HOLDS_NO_NOTES = re.compile(r"(sharedStrings|styles|calcChain|theme\d*)\.xml$")
 _POINTS_TO_ROWS = {
     "formulas": rb"<(\w+:)?f[\s/>]|<(\w+:)?formula\d?>[^<]*[A-Z]\$?\d",
     "pictures or charts": rb"<(\w+:)?(one|two)CellAnchor",
@@ -58,27 +60,30 @@ def xlsx_shards(file: DataFile, known: frozenset[str]) -> Iterator[Shard | Aside
     yield Aside("its comments, formulas or properties", partial(_notes, file), is_expected=True)
 
 
-def _parts(file: DataFile) -> Parts:
+def _parts(file: DataFile, is_wanted: Callable[[str], bool] = bool) -> Parts:
     try:
         with ZipFile(io.BytesIO(bytes_of(file))) as archive:
-            return {name: archive.read(name) for name in archive.namelist()}
+            return {name: archive.read(name) for name in archive.namelist() if is_wanted(name)}
     except Exception as error:  # zipfile lets each decompressor's own errors through
         raise GlanError(
             f"{file.label} is no sound .xlsx workbook. Save it again as one."
         ) from error
 
 
+def _may_hold_notes(name: str) -> bool:
+    return name.endswith(".xml") and not _HOLDS_NO_NOTES.search(name)
+
+
 def _notes(file: DataFile) -> list[str]:
     """The text of each part, but for the values of cells."""
     texts = []
-    for name, xml in _parts(file).items():
-        if name.endswith(".xml") and not _HOLDS_NO_NOTES.search(name):
-            start, end = xml.find(b"sheetData>"), xml.rfind(b"sheetData>")
-            cells = xml[start:end] if b"f>" in xml else b""  # far quicker than the search
-            formulas = [found["inside"] or b"" for found in _FORMULA.finditer(cells)]
-            around = xml[:start] + xml[end:]
-            outside_tags = re.sub(rb"<[^>]*>", b" ", b" ".join([around, *formulas]))
-            texts.append(" ".join(outside_tags.decode(errors="replace").split()))
+    for xml in _parts(file, _may_hold_notes).values():
+        start, end = xml.find(b"sheetData>"), xml.rfind(b"sheetData>")
+        cells = xml[start:end] if b"f>" in xml else b""  # far quicker than the search
+        formulas = [found["inside"] or b"" for found in _FORMULA.finditer(cells)]
+        around = xml[:start] + xml[end:]
+        outside_tags = re.sub(rb"<[^>]*>", b" ", b" ".join([around, *formulas]))
+        texts.append(" ".join(outside_tags.decode(errors="replace").split()))
     return texts
 
 
@@ -101,7 +106,7 @@ def copy_xlsx(file: DataFile, removal: Removal, sink: pa.NativeFile) -> None:
         if gone:
             _remove_rows(parts, paths[sheet.name], sorted(row + 1 for row in gone))
     _blank_unused_strings(parts)
-    with ZipFile(copy := io.BytesIO(), "w", ZIP_DEFLATED) as archive:
+    with ZipFile(copy := io.BytesIO(), "w", ZIP_DEFLATED, compresslevel=_DEFLATE_LEVEL) as archive:
         for name, content in parts.items():
             with archive.open(name, "w") as part:  # without a clock time
                 part.write(content)
